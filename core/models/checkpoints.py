@@ -1,0 +1,48 @@
+"""Turns a model's name into a commit and a local folder."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from phoasr.core.errors import PhoasrError
+
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.codes"]
+
+
+@cache
+def model_folder(model: str) -> Path:
+    """The files of a folder, `org/name` or `org/name@revision`, downloaded if need be."""
+    if Path(model).expanduser().is_dir():
+        return Path(model).expanduser()
+    from huggingface_hub import snapshot_download
+
+    repository, _, revision = model.partition("@")
+    try:
+        for weights in ("model*.safetensors", "pytorch_model*.bin"):
+            files = [*_SMALL_FILES, weights]
+            folder = Path(snapshot_download(repository, revision=revision or None, allow_patterns=files))
+            if any(folder.glob(weights)):
+                return folder
+    except Exception as error:  # the client raises its own, the HTTP library's and the system's errors
+        raise ModelUnavailable(model, str(error).strip().partition("\n")[0]) from error
+    raise ModelUnavailable(model, "it holds no PyTorch weights")
+
+
+def model_commit(model: str) -> str:
+    """A Hub model's commit, or for a folder a digest of its files' names, sizes and times."""
+    folder = model_folder(model)
+    if folder != Path(model).expanduser():
+        return folder.name
+    files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir() if file.is_file()]
+    return "local-" + hashlib.sha256(repr(sorted(files)).encode()).hexdigest()[:16]
+
+
+class ModelUnavailable(PhoasrError):
+    """A model is neither a folder nor a download."""
+
+    def __str__(self) -> str:
+        model, cause = self.args
+        return (
+            f"The model {model} is not a folder and could not be downloaded: {cause.rstrip('.')}. "
+            "Check its name and the network, and run `hf auth login` if it is private or gated."
+        )

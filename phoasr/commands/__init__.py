@@ -1,0 +1,1 @@
+"""One module per command, each a thin call of a public function."""
