@@ -1,0 +1,30 @@
+"""Text rules: one spelling, the spoken form of what is written, and words for comparing transcripts."""
+
+from phoasr.core.text.characters import SPEAKER_CHANGE, strip_accents
+from phoasr.core.text.forms import (
+    comparable_words,
+    expand_words,
+    normalize,
+    plain_words,
+    spoken_words,
+    tidy,
+    tone_variants,
+    unspeakable,
+    write_numbers,
+)
+from phoasr.core.text.language import Expansion
+
+__all__ = [
+    "SPEAKER_CHANGE",
+    "Expansion",
+    "comparable_words",
+    "expand_words",
+    "normalize",
+    "plain_words",
+    "spoken_words",
+    "strip_accents",
+    "tidy",
+    "tone_variants",
+    "unspeakable",
+    "write_numbers",
+]
