@@ -1,0 +1,1 @@
+"""Dataset cards and model cards, from Jinja templates."""
