@@ -1,0 +1,101 @@
+"""When somebody is speaking, on the 20 ms grid."""
+
+from dataclasses import dataclass
+from itertools import tee
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from phoasr.core import audio
+from phoasr.core.audio import Samples
+from phoasr.core.models import vad
+from phoasr.core.rows import TIME_GRID
+from phoasr.core.segmenting.recording import Recording, rechunk
+
+Mask = NDArray[np.bool_]
+
+# Whole frames of both the detector and the grid.
+_BLOCK = 125 * 2560
+# Speech is a run above the lower probability that reaches the higher one.
+_LIKELY, _POSSIBLE = 0.5, 0.2
+# The detector lags, so its runs are widened by this many frames, and then cut back to what is loud enough.
+_LEAD = 5
+# In dB: sound this far below the nearby speech, or this near the nearby floor, is no speech.
+_BELOW_SPEECH, _ABOVE_FLOOR = 35, 6
+# In frames. A shorter silence can be the closure of a consonant, and a shorter sound is a click.
+_MIN_PAUSE, _MIN_SPEECH = 7, 5
+
+
+@dataclass(frozen=True)
+class Activity:
+    """The level in dB of each frame of a recording, and whether it is speech."""
+
+    levels: Samples
+    speech: Mask
+
+    @property
+    def seconds(self) -> float:
+        return len(self.levels) * TIME_GRID
+
+    def stretches(self) -> NDArray[np.float64]:
+        """The start and end, in seconds, of each run of speech between two pauses."""
+        return runs(self.speech) * TIME_GRID
+
+    def quietest(self, start: float, end: float) -> tuple[float, float]:
+        """The time and the level of the quietest moment from `start` to `end`."""
+        first = min(round(start / TIME_GRID), len(self.levels) - 1)
+        levels = self.levels[first : max(first + 1, round(end / TIME_GRID))]
+        return (first + int(levels.argmin())) * TIME_GRID, float(levels.min())
+
+
+def listen(recording: Recording, ignored: Mask | None = None) -> Activity:
+    """Find the speech in a recording, outside the `ignored` frames."""
+    for_detector, for_levels = tee(rechunk(recording.mono(), _BLOCK))
+    heard = zip(vad.speech_probabilities(map(_levelled, for_detector)), map(audio.window_levels, for_levels), strict=True)
+    nothing = np.zeros(0, np.float32)
+    probabilities, levels = map(np.concatenate, zip((nothing, nothing), *heard, strict=True))
+    if not len(levels):
+        return Activity(levels, np.zeros(0, bool))
+    middles = (np.arange(len(levels)) + 0.5) * TIME_GRID * audio.SAMPLE_RATE
+    speech = _detected(probabilities[(middles // vad.FRAME).astype(int)]) & _audible(levels)
+    if ignored is not None:
+        speech[: len(ignored)] &= ~ignored[: len(speech)]
+    return Activity(levels, without_short_runs(~without_short_runs(~speech, _MIN_PAUSE), _MIN_SPEECH))
+
+
+def runs(mask: Mask) -> NDArray[np.int64]:
+    """The first frame of each run of true values, and the frame after its last."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def without_short_runs(mask: Mask, frames: int) -> Mask:
+    kept = mask.copy()
+    for start, end in runs(mask):
+        if end - start < frames:
+            kept[start:end] = False
+    return kept
+
+
+def nearby_max(values: Samples, reach: int) -> Samples:
+    """The largest value within `reach` places of each."""
+    return sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1).max(axis=1)
+
+
+def _levelled(block: Samples) -> Samples:
+    """The detector misses quiet speech."""
+    return audio.apply_gain(block, float(np.clip(-23 - audio.speech_level(block), 0, 30)))
+
+
+def _detected(probabilities: Samples) -> Mask:
+    speech = np.zeros(len(probabilities), bool)
+    for start, end in runs(probabilities > _POSSIBLE):
+        speech[max(0, start - _LEAD) : end] |= probabilities[start:end].max() > _LIKELY
+    return speech
+
+
+def _audible(levels: Samples) -> Mask:
+    """Levels show the edges of words, and pauses that are too short for the detector."""
+    peak, floor = nearby_max(levels, 25), -nearby_max(-levels, 25)
+    # In loud noise or music the floor is no guide.
+    return levels > np.maximum(peak - _BELOW_SPEECH, np.minimum(floor + _ABOVE_FLOOR, peak - 20))
