@@ -52,7 +52,9 @@ class Activity:
 def listen(recording: Recording, ignored: Mask | None = None) -> Activity:
     """Find the speech in a recording, outside the `ignored` frames."""
     for_detector, for_levels = tee(rechunk(recording.mono(), _BLOCK))
-    heard = zip(vad.speech_probabilities(map(_levelled, for_detector)), map(audio.window_levels, for_levels), strict=True)
+    heard = zip(
+        vad.speech_probabilities(map(_levelled, for_detector)), map(audio.window_levels, for_levels), strict=True
+    )
     nothing = np.zeros(0, np.float32)
     probabilities, levels = map(np.concatenate, zip((nothing, nothing), *heard, strict=True))
     if not len(levels):

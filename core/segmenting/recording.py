@@ -52,6 +52,10 @@ class Recording:
                 held, held_from = np.concatenate([held[passed:], block]), held_from + passed
             yield held[first - held_from : last - held_from]
 
+    def clips(self, spans: Iterable[tuple[float, float]]) -> Iterator[Samples]:
+        """`excerpts` as models take them."""
+        return (audio.resample(audio.to_mono(np.nan_to_num(part)), self.rate) for part in self.excerpts(spans))
+
 
 def rechunk(blocks: Iterable[Samples], size: int) -> Iterator[Samples]:
     """The same samples in blocks of `size`, and a shorter last one."""
