@@ -3,6 +3,9 @@
 import hashlib
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
 
 from phoasr.core.errors import PhoasrError
 
@@ -20,7 +23,9 @@ def model_folder(model: str) -> Path:
     try:
         for weights in ("model*.safetensors", "pytorch_model*.bin"):
             files = [*_SMALL_FILES, weights]
-            folder = Path(snapshot_download(repository, revision=revision or None, allow_patterns=files))
+            folder = Path(
+                snapshot_download(repository, revision=revision or None, allow_patterns=files, tqdm_class=_LateBar)
+            )
             if any(folder.glob(weights)):
                 return folder
     except Exception as error:  # the client raises its own, the HTTP library's and the system's errors
@@ -46,3 +51,10 @@ class ModelUnavailable(PhoasrError):
             f"The model {model} is not a folder and could not be downloaded: {cause.rstrip('.')}. "
             "Check its name and the network, and run `hf auth login` if it is private or gated."
         )
+
+
+class _LateBar(tqdm):
+    """Shows only for real downloads, not for a look at the cache."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"delay": 2, "leave": False})

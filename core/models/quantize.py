@@ -1,0 +1,73 @@
+"""Readies a model for inference: the best device, the fastest precision, and int8 linear layers on x86 CPUs."""
+
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from phoasr.core.models.device import best_device, fastest_dtype
+
+Module = TypeVar("Module", bound=nn.Module)
+
+_ZERO_POINT = 128
+
+
+class Int8Linear(nn.Module):
+    """A linear layer in 8-bit integers. Each input vector has its own scale, so its batch cannot change its result."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
+        super().__init__()
+        capabilities = torch.cpu.get_capabilities()
+        # Without VNNI, pairs of products are summed in 16 bits, which 8-bit weights would overflow.
+        largest = 127 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 63
+        weight = weight.detach().float()
+        self.out_features, self.in_features = weight.shape
+        self.scales = _peaks(weight)[:, 0] / largest
+        self.packed = torch.ops.onednn.qlinear_prepack((weight / self.scales[:, None]).round_().to(torch.int8), None)
+        self.zeros = torch.zeros(len(weight), dtype=torch.int64)
+        self.bias = None if bias is None else bias.detach().to(dtype)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.multiply(inputs, inputs.dtype)
+
+    def multiply(self, inputs: Tensor, dtype: torch.dtype) -> Tensor:
+        """The layer's output in `dtype`."""
+        vectors = inputs.reshape(-1, self.in_features)
+        scale = _peaks(vectors) / 126
+        # Unsigned, because oneDNN has no fast kernel for signed inputs.
+        integers = (vectors / scale).round_().add_(_ZERO_POINT).to(torch.uint8)
+        outputs = torch.ops.onednn.qlinear_pointwise(
+            integers, 1.0, _ZERO_POINT, self.packed, self.scales, self.zeros, None, 1.0, 0, dtype, "none", [], ""
+        )
+        outputs = outputs.mul_(scale) if self.bias is None else torch.addcmul(self.bias, outputs, scale, out=outputs)
+        return outputs.view(*inputs.shape[:-1], self.out_features)
+
+
+def for_inference(module: Module) -> Module:
+    """Convert a module in place. Its inputs go on `best_device()` in `fastest_dtype(device)`."""
+    device = best_device()
+    dtype = fastest_dtype(device)
+    if device.type == "cpu" and torch.cpu.get_capabilities().get("avx2") and torch.backends.mkldnn.is_available():
+        for parent in list(module.modules()):
+            for name, layer in parent.named_children():
+                # Narrow layers, such as a CTC head, gain no time and would lose precision.
+                if type(layer) is nn.Linear and min(layer.weight.shape) >= 256:
+                    setattr(parent, name, Int8Linear(layer.weight, layer.bias, dtype))
+    return module.to(device, dtype).eval().requires_grad_(False)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Attention over (batch, heads, positions, width), for queries that are already scaled."""
+    if queries.device.type == "cpu" and queries.dtype == torch.bfloat16:
+        # The fused CPU kernel does not use the bfloat16 instructions, and is several times slower.
+        return attention_weights(queries, keys, bias) @ values
+    return nn.functional.scaled_dot_product_attention(queries, keys, values, bias, scale=1.0)
+
+
+def attention_weights(queries: Tensor, keys: Tensor, bias: Tensor | None = None) -> Tensor:
+    scores = queries @ keys.mT
+    return (scores if bias is None else scores.add_(bias)).softmax(-1)
+
+
+def _peaks(vectors: Tensor) -> Tensor:
+    return torch.maximum(vectors.amax(-1, keepdim=True), -vectors.amin(-1, keepdim=True)).clamp_min_(1e-8)

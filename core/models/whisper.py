@@ -1,0 +1,268 @@
+"""Whisper as a recogniser, and as a judge of given transcripts."""
+
+import hashlib
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from cachetools import LRUCache
+from torch import Tensor
+
+from phoasr.core.audio import SAMPLE_RATE, Samples
+from phoasr.core.errors import PhoasrError
+from phoasr.core.models import whisper_network as network
+from phoasr.core.models.checkpoints import model_folder
+from phoasr.core.models.device import run_in_batches
+from phoasr.core.models.quantize import Int8Linear, for_inference
+from phoasr.core.models.recognisers import Hypothesis, is_whisper
+
+Result = TypeVar("Result")
+Tokens = list[int]
+
+# Far above any real speech, in any script.
+_MOST_TOKENS_A_SECOND = 25
+
+
+class Decoded(NamedTuple):
+    """The tokens after the prompt and before the end, their mean log-probability, and whether the model ended."""
+
+    tokens: Tokens
+    log_prob: float
+    ended: bool
+
+
+class Whisper:
+    """Wraps a transformers Whisper without changing it. Clips are 16 kHz and at most 30 s long.
+
+    `short_window` encodes only a sample of the padding that fills a clip's 30 s. `remembered_bytes` of encoder states
+    are kept, so that steps which hear the same clips share one pass.
+    """
+
+    def __init__(self, model: Any, processor: Any, remembered_bytes: int = 0) -> None:
+        self.model = model
+        self.tokenizer = processor.tokenizer
+        self.generation = model.generation_config
+        self.end: int = self.tokenizer.eos_token_id
+        self._encoder, self._decoder = model.get_encoder(), model.get_decoder()
+        self._device = self._decoder.embed_tokens.weight.device
+        self._mel_filters = torch.tensor(processor.feature_extractor.mel_filters.T).float().to(self._device)
+        self._remembered: LRUCache = LRUCache(remembered_bytes, getsizeof=lambda encoded: encoded.states.nbytes)
+        self._on_cpu = self._device.type == "cpu"
+
+    @property
+    def max_tokens(self) -> int:
+        """The most tokens that a transcript can have beside its prompt and end."""
+        return int(self.model.config.max_target_positions) - 5
+
+    def tokens(self, text: str) -> Tokens:
+        """A text's tokens. What looks like a control token stays text."""
+        pieces = re.split(r"(?<=<)(?=\|)", text)
+        return [token for piece in pieces for token in self.tokenizer.encode(piece, add_special_tokens=False)]
+
+    def prompt(self, language: str, timestamps: bool = False) -> Tokens:
+        """The tokens that ask for a transcript in a language."""
+        names = ["<|startoftranscript|>"]
+        if getattr(self.generation, "is_multilingual", self.model.config.vocab_size > 51_864):
+            names += [f"<|{language.replace('_', '-').partition('-')[0].lower()}|>", "<|transcribe|>"]
+        prompt = self.tokenizer.convert_tokens_to_ids(names + ([] if timestamps else ["<|notimestamps|>"]))
+        if any(token is None or token <= self.end for token in prompt):
+            raise PhoasrError(f"Whisper does not know the language {language!r}. Give a code such as vi or en.")
+        return list(prompt)
+
+    def transcribe(self, clips: Sequence[Samples], language: str, short_window: bool = False) -> list[Hypothesis]:
+        """Greedy transcripts. One that was stopped in a loop has no confidence at all."""
+        return [
+            Hypothesis(self.text(decoded.tokens), math.exp(decoded.log_prob) if decoded.ended else 0.0)
+            for decoded in self.generate(clips, self.prompt(language), short_window)
+        ]
+
+    def text(self, tokens: Tokens) -> str:
+        """The text of tokens, without control and time tokens."""
+        plain = [token for token in tokens if token < self.end]
+        return str(self.tokenizer.decode(plain, clean_up_tokenization_spaces=False)).strip()
+
+    def generate(self, clips: Sequence[Samples], prompt: Tokens, short_window: bool = False) -> list[Decoded]:
+        """Greedy decoding after a prompt. Time tokens are allowed if the prompt does not forbid them."""
+
+        def work(decoder: network.Decoder, rows: list[int]) -> list[Decoded]:
+            limits = [int(12 + len(clips[row]) / SAMPLE_RATE * _MOST_TOKENS_A_SECOND) for row in rows]
+            return self._greedy(decoder, prompt, [min(limit, self.max_tokens) for limit in limits])
+
+        return self.listen(clips, work, short_window)
+
+    def force(
+        self,
+        clips: Sequence[Samples],
+        texts: Sequence[Sequence[Tokens]],
+        language: str,
+        read: Callable[[Tensor, Tensor], Result],
+        short_window: bool = False,
+    ) -> list[list[Result]]:
+        """Teacher-force each clip's texts. See `force_on` for `read`."""
+        return self.listen(
+            clips,
+            lambda decoder, rows: self.force_on(decoder, [texts[row] for row in rows], language, read),
+            short_window,
+        )
+
+    def cross_attention(
+        self, clips: Sequence[Samples], texts: Sequence[Tokens], language: str, short_window: bool = False
+    ) -> list[np.ndarray]:
+        """The alignment heads' weights, shaped (heads, tokens + 1, 20 ms frames), as each token and the end is predicted."""
+        config, prompt = self.model.config, self.prompt(language)
+        heads = getattr(self.generation, "alignment_heads", None) or [
+            [layer, head]
+            for layer in range(config.decoder_layers // 2, config.decoder_layers)
+            for head in range(config.decoder_attention_heads)
+        ]
+
+        def work(decoder: network.Decoder, rows: list[int]) -> list[np.ndarray]:
+            watched = decoder.read(self.padded([[prompt + texts[row]] for row in rows]), heads)[1]
+            weights = torch.stack(watched, 1)[:, :, len(prompt) - 1 :].float().cpu().numpy()
+            return [
+                weights[index, :, : len(texts[row]) + 1, : math.ceil(len(clips[row]) / network.FRAME_SAMPLES)].copy()
+                for index, row in enumerate(rows)
+            ]
+
+        return self.listen(clips, work, short_window)
+
+    def detect_language(self, clips: Sequence[Samples], short_window: bool = False) -> str:
+        """The code of the language that is most likely over all the clips."""
+        languages = getattr(self.generation, "lang_to_id", None) or {"<|en|>": self.end}
+
+        def work(decoder: network.Decoder, rows: list[int]) -> Sequence[Tensor]:
+            start = torch.full((len(rows), 1), self.generation.decoder_start_token_id, device=self._device)
+            return self.logits(decoder.step(start))[:, list(languages.values())].softmax(-1).unbind()
+
+        return str(list(languages)[int(torch.stack(self.listen(clips, work, short_window)).sum(0).argmax())][2:-2])
+
+    @torch.inference_mode()
+    def listen(
+        self,
+        clips: Sequence[Samples],
+        work: Callable[[network.Decoder, list[int]], Sequence[Result]],
+        short_window: bool = False,
+    ) -> list[Result]:
+        """One result a clip from `work`, which gets a decoder on each batch and the indices of the batch's clips."""
+
+        def on_batch(rows: list[int]) -> Sequence[Result]:
+            return work(network.Decoder(self._decoder, self._encode([clips[row] for row in rows], short_window)), rows)
+
+        window = len(self._encoder.embed_positions.weight)
+        sizes = [500 * math.ceil((network.close_frames(len(clip), window, short_window) + 1) / 500) for clip in clips]
+        order = sorted(range(len(clips)), key=lambda row: len(clips[row]))
+        config = self.model.config
+        frames = (2**27 if self._on_cpu else 2**32) // (config.decoder_layers * config.d_model)
+        results = run_in_batches(
+            on_batch, order, [sizes[row] for row in order], min(frames, 24_000 if self._on_cpu else 128_000)
+        )
+        return [result for _, result in sorted(zip(order, results, strict=True), key=lambda pair: pair[0])]
+
+    def force_on(
+        self,
+        decoder: network.Decoder,
+        texts: Sequence[Sequence[Tokens]],
+        language: str,
+        read: Callable[[Tensor, Tensor], Result],
+    ) -> list[list[Result]]:
+        """`read(log_probs, targets)` for each text: its tokens and the end, and the model's prediction for each."""
+        prompt = self.prompt(language)
+        states = decoder.read(self.padded([[prompt + text for text in own] for own in texts]))[0]
+        results = []
+        for own, own_states in zip(texts, states[:, :, len(prompt) - 1 :], strict=True):
+            lengths = [len(text) + 1 for text in own]
+            logits = self.logits(torch.cat([own_states[index, :length] for index, length in enumerate(lengths)]))
+            log_probs = logits[:, : self.end + 1].log_softmax(-1).split(lengths)
+            targets = torch.tensor([token for text in own for token in (*text, self.end)], device=self._device)
+            results.append([read(*pair) for pair in zip(log_probs, targets.split(lengths), strict=True)])
+        return results
+
+    def padded(self, texts: Sequence[Sequence[Tokens]]) -> Tensor:
+        """Each clip's texts as one tensor shaped (clips, texts, length)."""
+        tokens = np.full((len(texts), max(map(len, texts)), max(len(text) for own in texts for text in own)), self.end)
+        for clip, own in enumerate(texts):
+            for index, text in enumerate(own):
+                tokens[clip, index, : len(text)] = text
+        return torch.from_numpy(tokens).to(self._device)
+
+    def logits(self, states: Tensor) -> Tensor:
+        head = self.model.get_output_embeddings()
+        return head.multiply(states, torch.float32) if isinstance(head, Int8Linear) else head(states).float()
+
+    def _encode(self, clips: list[Samples], short_window: bool) -> list[network.Encoded]:
+        window = len(self._encoder.embed_positions.weight)
+        close = [network.close_frames(len(clip), window, short_window) for clip in clips]
+        keys = [(frames, hashlib.sha1(clip.tobytes()).digest()) for frames, clip in zip(close, clips, strict=True)]
+        encoded = [self._remembered.get(key) for key in keys]
+        missing = [row for row, states in enumerate(encoded) if states is None]
+        fresh = run_in_batches(
+            lambda rows: network.encode(self._encoder, self._mel_filters, [clips[row] for row in rows], close[rows[0]]),
+            missing,
+            [close[row] for row in missing],
+            600 if self._on_cpu else 64_000,
+        )
+        for row, states in zip(missing, fresh, strict=True):
+            encoded[row] = states
+            if states.states.nbytes <= self._remembered.maxsize:
+                self._remembered[keys[row]] = states
+        return encoded  # type: ignore[return-value]
+
+    def _greedy(self, decoder: network.Decoder, prompt: Tokens, limits: list[int]) -> list[Decoded]:
+        no_times = self.tokenizer.convert_tokens_to_ids("<|notimestamps|>")
+        last_banned = self.model.config.vocab_size - 1 if no_times in prompt else no_times
+        banned = torch.zeros(self.model.config.vocab_size, device=self._device)
+        banned[[*(self.generation.suppress_tokens or []), *range(self.end + 1, last_banned + 1)]] = -math.inf
+        written: list[Tokens] = [[] for _ in limits]
+        totals = [0.0] * len(limits)
+        results: dict[int, Decoded] = {}
+        rows = list(range(len(limits)))
+        tokens = torch.tensor([prompt] * len(rows), device=self._device)
+        while len(results) < len(limits):
+            logits = self.logits(decoder.step(tokens)) + banned
+            if tokens.shape[1] > 1:
+                logits[:, self.generation.begin_suppress_tokens or []] = -math.inf
+            best, tokens = logits.log_softmax(-1).max(-1, keepdim=True)
+            for row, token, log_prob in zip(rows, tokens[:, 0].tolist(), best[:, 0].tolist(), strict=True):
+                if row in results:
+                    continue
+                totals[row] += log_prob
+                said = written[row]
+                said.append(token)
+                if token == self.end:
+                    results[row] = Decoded(said[:-1], totals[row] / len(said), True)
+                elif (surplus := _looped(said)) or len(said) >= limits[row]:
+                    results[row] = Decoded(said[: len(said) - surplus], totals[row] / len(said), False)
+            # Dropping rows copies the others' keys and values, so it waits until it pays.
+            going = [index for index, row in enumerate(rows) if row not in results]
+            if 0 < len(going) <= len(rows) * 0.7:
+                kept = torch.tensor(going, device=self._device)
+                decoder.keep(kept)
+                rows, tokens = [rows[index] for index in going], tokens[kept]
+        return [results[row] for row in range(len(limits))]
+
+
+@cache
+def load_whisper(model: str) -> Whisper:
+    """A Whisper from the Hub or a folder, on the best device in its fastest precision."""
+    if not is_whisper(model):
+        raise PhoasrError(f"{model} is not a Whisper model in transformers' format, and this step needs one.")
+    from transformers import WhisperForConditionalGeneration, WhisperProcessor
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    folder = model_folder(model)
+    weights = for_inference(WhisperForConditionalGeneration.from_pretrained(folder))
+    return Whisper(weights, WhisperProcessor.from_pretrained(folder), remembered_bytes=2**28)
+
+
+def _looped(tokens: Tokens) -> int:
+    """How many tokens at the end repeat a phrase, once it has come more often than people repeat themselves."""
+    for length in range(1, len(tokens) // 4 + 1):
+        times = max(4, math.ceil(24 / length))
+        if tokens[-1] == tokens[-1 - length] and tokens[-length * times :] == tokens[-length:] * times:
+            return length * (times - 1)
+    return 0
