@@ -18,7 +18,7 @@ class Markdown(str):
 
 
 def render(template: str, **values: Any) -> str:
-    """Fill in a template. It has the filters `code`, `link`, `yaml_block` and `front_matter`."""
+    """Fill in a template. It has the filters `code`, `link`, `code_block`, `yaml_block` and `front_matter`."""
     return _ENVIRONMENT.get_template(template).render(values)
 
 
@@ -43,9 +43,12 @@ def link(text: object, url: str | None) -> Markdown:
     return Markdown(f"[{escape(text)}]({quote(url, safe=':/?&=#%@+,;~')})")
 
 
+def code_block(text: str, language: str = "") -> Markdown:
+    return Markdown(f"{_fence(text, 3)}{language}\n{text.rstrip()}\n{_fence(text, 3)}")
+
+
 def yaml_block(value: Any) -> Markdown:
-    text = _as_yaml(value)
-    return Markdown(f"{_fence(text, 3)}yaml\n{text}{_fence(text, 3)}")
+    return code_block(_as_yaml(value), "yaml")
 
 
 def front_matter(metadata: Mapping[str, Any]) -> Markdown:
@@ -69,4 +72,6 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_ENVIRONMENT.filters.update(code=code, link=link, yaml_block=yaml_block, front_matter=front_matter)
+_ENVIRONMENT.filters.update(
+    code=code, link=link, code_block=code_block, yaml_block=yaml_block, front_matter=front_matter
+)

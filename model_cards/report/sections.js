@@ -1,0 +1,146 @@
+// The page's sections. Each is drawn from the sources that the reader has chosen.
+
+const KEPT = "kept";
+const MOST_LISTED_GROUPS = 12;
+const GROUP_TITLES = { gender: "Gender", region: "Region", age: "Age", text_origin: "Origin of the text" };
+
+const leftAfter = (sources, step) => addUp([[0, 0], ...sources.map((source) => source.funnel.at(step))]);
+const pooled = (sources, entriesOf) => merge(sources.flatMap((source) => entriesOf(source) ?? []));
+const largest = (entries) => entries.toSorted((a, b) => b[2] - a[2]).slice(0, MOST_LISTED_GROUPS);
+
+function overview(sources) {
+  const [[rows, seconds], [keptRows, kept]] = [leftAfter(sources, 0), leftAfter(sources, -1)];
+  const [speakers, keptSpeakers] = addUp(sources.map((source) => source.speakers));
+  const stat = (name, value, detail) => el("div.panel.stat", {}, el("small", {}, name), el("b", {}, value), el("small", {}, detail));
+  return [
+    stat("Read", time(seconds), `${count(rows, "clip")} from ${count(sources.length, "source")}`),
+    stat("Kept", time(kept), `${count(keptRows, "clip")}, ${percent(kept, seconds)} of the audio`),
+    stat("Set aside", time(Math.max(0, seconds - kept)), count(rows - keptRows, "clip")),
+    speakers && stat("Speakers kept", number(keptSpeakers), `of ${number(speakers)} known`),
+  ];
+}
+
+function steps(sources) {
+  const full = leftAfter(sources, 0)[1];
+  const row = (step, n) => {
+    const [rows, seconds] = leftAfter(sources, n);
+    const lost = n && leftAfter(sources, n - 1)[0] - rows;
+    const parts = sources.map((source) => {
+      const [ownRows, own] = source.funnel[n];
+      return [own, sourceColour(source), `${source.name}: ${time(own)}, ${count(ownRows, "clip")}`];
+    });
+    const drawn = bar([...parts, [full - seconds, "var(--line)"]], full);
+    return [step, drawn, time(seconds), count(rows, "clip"), lost && el("span.lost", {}, `−${number(lost)}`)];
+  };
+  const notes = sources.flatMap((source) => source.notes.map((note) => el("li", {}, `${source.name}, ${note}`)));
+  return [
+    heading("What each step kept", "With the recipe ", el("code", {}, data.recipe), "."),
+    el(
+      "div.panel",
+      {},
+      barTable(data.steps.map(row)),
+      legend(sources.map((source) => [source.name, sourceColour(source)])),
+      notes.length && el("ul.notes", {}, notes),
+    ),
+  ];
+}
+
+function listen(sources) {
+  const names = new Set(sources.map((source) => source.name));
+  const lost = pooled(sources, (source) => Object.entries(source.reasons).map(([reason, size]) => [reason, ...size]));
+  const kinds = [[KEPT, ...leftAfter(sources, -1)], ...lost.toSorted((a, b) => b[1] - a[1])].filter(([, rows]) => rows);
+  const total = leftAfter(sources, 0)[0];
+  const list = el("div.clips");
+  const choose = (chosen) => {
+    const clips = data.clips.filter((clip) => clip.kind === chosen && names.has(clip.source));
+    buttons.forEach((button, n) => (button.ariaPressed = kinds[n][0] === chosen));
+    const shown = clipCards(clips.toSorted((a, b) => a.score - b.score));
+    fill(list, shown.length ? shown : el("p.panel.hint", {}, "The sample has none of these clips."));
+  };
+  const buttons = kinds.map(([kind, rows, seconds]) =>
+    el(
+      "button",
+      { onclick: () => (choose(kind), byId("listen").getBoundingClientRect().top < 0 && byId("listen").scrollIntoView()) },
+      kind,
+      el("small", {}, `${count(rows, "clip")} · ${time(seconds)} · ${percent(rows, total)}`),
+      bar([[rows, kind === KEPT ? "var(--kept)" : "var(--lost)"]], total),
+    ),
+  );
+  choose(kinds[0]?.[0]);
+  return [
+    heading("Listen", "A random sample for each outcome. Suspect words are marked; click a timed word to play from there."),
+    el("div.listening", {}, el("div.panel.reasons", {}, buttons), list),
+  ];
+}
+
+function limit(all) {
+  const sources = all.filter((source) => source.verify && source.scores.verify_score);
+  if (!sources.length) return [];
+  const entries = pooled(sources, (source) => source.scores.verify_score).toSorted((a, b) => a[0] - b[0]);
+  const [passingRows, passing] = addUp(sources.map((source) => source.verify.passing));
+  const limits = sources.flatMap((source) => source.verify.limits);
+  const used = [...new Set([Math.min(...limits), Math.max(...limits)].map((value) => number(value, 2)))].join(" to ");
+  const checked = sum(entries.map((entry) => entry[1]));
+  const [chart, output] = [el("div"), el("output")];
+  const show = (chosen) => {
+    const passed = entries.map(([value, rows, seconds]) => [value, rows, seconds, ...(value <= chosen ? [rows, seconds] : [0, 0])]);
+    const [, , , rows, seconds] = addUp(passed);
+    const change = rows === passingRows ? "as many as" : `${number(Math.abs(rows - passingRows))} ${rows > passingRows ? "more" : "fewer"} than`;
+    fill(chart, histogram(passed));
+    fill(
+      output,
+      el("p", {}, "A limit of ", el("b", {}, number(chosen, 2)), " would pass ", el("b", {}, `${count(rows, "clip")}, ${time(seconds)}`),
+        ` (${percent(rows, checked)} of those checked): ${change} now.`),
+      el("small", {}, "To use it, build again with ", el("code", {}, `--set verify.limit=${chosen}`), ". Later steps may set more aside."),
+    );
+  };
+  const start = Math.max(0, entries.findLastIndex(([value]) => value <= sum(limits) / limits.length));
+  const slider = el("input", { type: "range", ariaLabel: "Limit", min: 0, max: entries.length - 1, value: start });
+  slider.oninput = () => show(entries[slider.value][0]);
+  slider.oninput();
+  return [
+    heading("Another limit for verify", `A higher score is more suspect. The limit was ${used}, and passed ${count(passingRows, "clip")}, ${time(passing)}.`),
+    el("div.panel", {}, chart, slider, output),
+  ];
+}
+
+function bias(sources) {
+  const everything = [...leftAfter(sources, 0), ...leftAfter(sources, -1)];
+  const withRest = (entries, name) => {
+    const rest = addUp([everything, ...entries.map(([, ...figures]) => figures.map((figure) => -figure))]);
+    return rest[0] > 0 ? [...entries, [name, ...rest.map((figure) => Math.max(0, figure))]] : entries;
+  };
+  const groups = Object.entries(GROUP_TITLES).map(([column, title]) => {
+    const entries = pooled(sources, (source) => source.groups[column]);
+    const rest = entries.length > MOST_LISTED_GROUPS ? "other" : "unknown";
+    return panel(title, entries.length ? beforeAndAfter(withRest(largest(entries), rest)) : el("small", {}, "Not known for any clip."));
+  });
+  const speakers = largest(sources.flatMap((source) => source.groups.speaker));
+  const bySource = sources.map((source) => [source.name, ...source.funnel[0], ...source.funnel.at(-1)]);
+  const durations = pooled(sources, (source) => source.durations);
+  const scores = [...new Set(sources.flatMap((source) => Object.keys(source.scores)))];
+  return [
+    heading("Before and after", "Grey is what was read and green what was kept. A group that keeps a smaller share shows the filter's bias."),
+    el(
+      "div.panels",
+      {},
+      durations.length && panel("Clips by duration", histogram(durations, " s")),
+      scores.map((name) => panel(["Clips by ", el("code", {}, name)], histogram(pooled(sources, (source) => source.scores[name])))),
+      groups,
+      speakers.length && panel("Speakers with the most audio", beforeAndAfter(speakers)),
+      sources.length > 1 && panel("Source", beforeAndAfter(bySource)),
+    ),
+  ];
+}
+
+function draw() {
+  const chosen = byId("source").selectedIndex;
+  const sources = chosen > 0 ? [data.sources[chosen - 1]] : data.sources;
+  for (const [id, section] of Object.entries({ overview, steps, listen, limit, bias })) fill(byId(id), section(sources));
+  document.querySelector("a[href='#limit']").hidden = !byId("limit").hasChildNodes();
+}
+
+fill(byId("source"), ["All sources", ...data.sources.map((source) => source.name)].map((name) => el("option", {}, name)));
+byId("source").hidden = data.sources.length < 2;
+byId("source").onchange = draw;
+draw();
