@@ -1,0 +1,182 @@
+"""A CTC model's batches, loss and decoding."""
+
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.functional import ctc_loss
+from transformers import AutoConfig, AutoFeatureExtractor, AutoModelForCTC
+
+from phoasr.core.audio import SAMPLE_RATE, Samples
+from phoasr.core.errors import BadRow, PhoasrError
+from phoasr.core.metrics.ratios import as_counts
+from phoasr.core.models.checkpoints import model_folder
+from phoasr.core.models.device import best_device
+from phoasr.core.progress import note
+from phoasr.core.rows import Row
+from phoasr.core.text import plain_words, spoken_words
+from phoasr.training import ctc_vocabulary
+from phoasr.training.settings import CtcSettings
+from phoasr.training.speech_task import SpeechTask
+from phoasr.training.task import Batch, Scored
+
+_MASKING = ("mask_time_prob", "mask_feature_prob", "mask_feature_length")
+_BASE_WIDTH, _BASE_PASS_SECONDS = 768, 240
+# On a CPU a larger pass is no faster, and only pads more.
+_CPU_PASS_SECONDS = 40
+
+
+class CtcTask(SpeechTask):
+    decoding = "Each clip was decoded alone: greedy, in float32, with no language model."
+    by_length = True
+    learning_rate = 1e-4
+    settings: CtcSettings
+
+    def __init__(self, settings: CtcSettings, labels: Iterable[Row]) -> None:
+        super().__init__(settings, labels)
+        folder = model_folder(settings.model)
+        masking = {name: getattr(settings, name) for name in _MASKING}
+        try:
+            self.extractor = AutoFeatureExtractor.from_pretrained(folder)
+            config = AutoConfig.from_pretrained(folder)
+            config.update({name: value for name, value in masking.items() if hasattr(config, name)})
+            self.model, loading = AutoModelForCTC.from_pretrained(
+                folder, config=config, dtype=torch.float32, output_loading_info=True
+            )
+        except (OSError, ValueError) as error:
+            raise PhoasrError(
+                f"{settings.model} does not load as a CTC model ({str(error).splitlines()[0]}). "
+                "Try --model facebook/wav2vec2-xls-r-300m."
+            ) from error
+        head = next(name for name, _ in self.model.named_children() if name.endswith("_head"))
+        trained = None if f"{head}.weight" in loading["missing_keys"] else ctc_vocabulary.own_tokenizer(folder)
+        self._choose_vocabulary(head, trained, labels)
+        self._cased = ctc_vocabulary.casing(self.processor)
+        if hasattr(self.model, "freeze_feature_encoder"):
+            self.model.freeze_feature_encoder()
+        self.model.config.language = settings.language
+        self._frames_in_one_second, in_three = (len(self._logits(self.model, _silence(n))) for n in (1, 3))
+        self._frame_rate = (in_three - self._frames_in_one_second) / 2
+
+    def check(self, row: Row, *, training: bool) -> None:
+        super().check(row, training=training)
+        if not training:
+            return
+        tokens = self._tokens(row)
+        if not tokens:
+            raise BadRow("no text")
+        if self.processor.unk_token_id in tokens:
+            letters = {letter for letter in self._said(row) if self.processor.unk_token_id in self._encode(letter)}
+            raise BadRow(f"unknown letters ({' '.join(sorted(letters))})")
+        # A doubled letter needs a blank between, and a time mask needs room.
+        needed = len(tokens) + sum(first == second for first, second in pairwise(tokens))
+        needed = max(needed, getattr(self.model.config, "mask_time_length", 0))
+        if (frames := self._frames(row["duration"])) < needed:
+            raise BadRow(f"too few frames ({frames}, and the text needs {needed})")
+
+    def batches(self, rows: list[Row], rng: np.random.Generator) -> list[Batch]:
+        budget = self._pass_seconds() * SAMPLE_RATE
+        parts: list[list[tuple[Row, Samples]]] = []
+        for row, samples in sorted(self.heard(rows, rng), key=lambda clip: -len(clip[1])):
+            if not parts or (len(parts[-1]) + 1) * len(parts[-1][0][1]) > budget:
+                parts.append([])
+            parts[-1].append((row, samples))
+        return [self._batch(part) for part in parts]
+
+    def forward(
+        self, labels: torch.Tensor, label_lengths: torch.Tensor, frames: torch.Tensor, **features: torch.Tensor
+    ) -> torch.Tensor:
+        log_probs = self.model(**features).logits.float().log_softmax(-1).transpose(0, 1)
+        frames, blank = frames.clamp(max=len(log_probs)), self.processor.pad_token_id
+        return ctc_loss(log_probs, labels, frames, label_lengths, blank, reduction="sum", zero_infinity=True)
+
+    def score(self, model: Any, rows: list[Row], *, final: bool) -> Scored:
+        paths = [self._logits(model, samples).argmax(-1).tolist() for samples in self.clips(rows)]
+        scored = self.scored(rows, [self.processor.decode(path) for path in paths])
+        # A model that has learnt nothing yet writes only blanks.
+        blanks = as_counts((path.count(self.processor.pad_token_id), len(path)) for path in paths)
+        return scored if final else Scored(scored.outputs, scored.counts | {"blank_share": blanks})
+
+    def save(self, model: Any, folder: Path) -> None:
+        super().save(model, folder)
+        self.extractor.save_pretrained(folder)
+
+    def usage(self, name: str) -> str:
+        return (
+            "import soundfile\n"
+            "from transformers import pipeline\n\n"
+            f'recognise = pipeline("automatic-speech-recognition", model={name!r})\n'
+            'samples, rate = soundfile.read("speech.wav", dtype="float32")  # 16 kHz mono\n'
+            'print(recognise(samples)["text"])'
+        )
+
+    def _choose_vocabulary(self, head_name: str, own: Any | None, labels: Iterable[Row]) -> None:
+        choice = self.settings.vocabulary
+        if choice == "model" and own is None:
+            raise PhoasrError(f"{self.settings.model} has no letters of its own yet. Use --vocabulary data.")
+        letters = ctc_vocabulary.count_letters(map(self._said, labels))
+        if own is not None and (choice == "model" or (choice == "auto" and ctc_vocabulary.spells(own, letters))):
+            self.processor = own
+            return
+        self.processor = tokenizer = ctc_vocabulary.new_tokenizer(letters)
+        note(f"The model gets a new vocabulary of {len(letters)} letters: {''.join(sorted(letters))}")
+        old = self.model.get_submodule(head_name)
+        linear = isinstance(old, torch.nn.Linear)
+        width = old.weight.shape[1]
+        head = torch.nn.Linear(width, len(tokenizer)) if linear else torch.nn.Conv1d(width, len(tokenizer), 1)
+        if own is not None:
+            ctc_vocabulary.inherit_head(head, tokenizer, old, own)
+        self.model.set_submodule(head_name, head)
+        self.model.config.update({"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id})
+        self.new_modules = (head_name,)
+
+    def _said(self, row: Row) -> str:
+        if self.settings.text_column == "text" and row.get("spoken_text"):
+            return " ".join(plain_words(row["spoken_text"], self.language(row)))
+        return " ".join(spoken_words(row["text"] or "", self.language(row)))
+
+    def _encode(self, text: str) -> list[int]:
+        return self.processor.encode(self._cased(text), add_special_tokens=False)
+
+    def _tokens(self, row: Row) -> list[int]:
+        return self._encode(self._said(row))
+
+    def _frames(self, seconds: float) -> int:
+        """The model's frames for a clip, or one fewer."""
+        return self._frames_in_one_second + math.floor((seconds - 1) * self._frame_rate)
+
+    def _pass_seconds(self) -> float:
+        by_size = _BASE_PASS_SECONDS * (_BASE_WIDTH / getattr(self.model.config, "hidden_size", _BASE_WIDTH)) ** 2
+        return self.settings.micro_batch_seconds or (_CPU_PASS_SECONDS if best_device().type == "cpu" else by_size)
+
+    def _features(self, clips: list[Samples]) -> dict[str, torch.Tensor]:
+        # With a mask, the extractor leaves padding out of its statistics. Group-norm models must not be given it.
+        features = self.extractor(
+            clips, sampling_rate=SAMPLE_RATE, padding=True, return_attention_mask=True, return_tensors="pt"
+        )
+        if not self.extractor.return_attention_mask:
+            del features["attention_mask"]
+        return dict(features)
+
+    def _batch(self, heard: list[tuple[Row, Samples]]) -> Batch:
+        labels = [self._tokens(row) for row, _ in heard]
+        inputs = {
+            "labels": torch.tensor([token for tokens in labels for token in tokens], dtype=torch.long),
+            "label_lengths": torch.tensor([len(tokens) for tokens in labels]),
+            "frames": torch.tensor([self._frames(len(samples) / SAMPLE_RATE) for _, samples in heard]),
+        }
+        return Batch(inputs | self._features([samples for _, samples in heard]), len(inputs["labels"]))
+
+    @torch.no_grad()
+    def _logits(self, model: Any, samples: Samples) -> torch.Tensor:
+        # The convolutions need some audio to work on.
+        samples = np.pad(samples, (0, max(0, SAMPLE_RATE // 10 - len(samples))))
+        return model(**{name: value.to(model.device) for name, value in self._features([samples]).items()}).logits[0]
+
+
+def _silence(seconds: int) -> Samples:
+    return np.zeros(seconds * SAMPLE_RATE, np.float32)

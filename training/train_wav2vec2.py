@@ -1,0 +1,20 @@
+"""accelerate launch training/train_wav2vec2.py --model ID --dataset ID|DIR --out DIR [--push ORG/NAME]"""
+
+from pathlib import Path
+from typing import Any
+
+from phoasr.training.command_line import run_script
+from phoasr.training.settings import CtcSettings
+
+
+def train_wav2vec2(config: str | Path | None = None, **options: Any) -> dict[str, Any]:
+    """Fine-tune a CTC model and return its scores. `options` are `CtcSettings`, and override those of `config`."""
+    settings = CtcSettings.read(config, **options)
+    from phoasr.training.ctc_task import CtcTask
+    from phoasr.training.loop import train
+
+    return train(CtcTask, settings)
+
+
+if __name__ == "__main__":
+    run_script(train_wav2vec2, CtcSettings)

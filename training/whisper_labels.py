@@ -1,0 +1,246 @@
+"""Whisper's labels in their three forms, and the packing of clips into 30 s windows. Times are in 20 ms frames."""
+
+import math
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from phoasr.core.audio import SAMPLE_RATE, Samples
+from phoasr.core.errors import BadRow
+from phoasr.core.models.word_tokens import LATEST_FIRST_TIME, WORD_TIMES_PROMPT
+from phoasr.core.rows import TIME_GRID, Row
+from phoasr.core.text import SPEAKER_CHANGE
+from phoasr.training.settings import WhisperSettings
+
+WINDOW_FRAMES = 1500
+FRAME_SAMPLES = round(SAMPLE_RATE * TIME_GRID)
+NO_SPAN = (0, 0)
+
+_SINGLE_SHARE = 0.1  # of windows: left with one clip, as users will give them
+_PROMPT_SHARE = 0.3  # of windows with segment times: long-form decoders pass earlier text
+_PROMPT_TOKENS = 48
+_SEGMENT_FRAMES = 400  # a longer segment ends at its next mark of punctuation
+_EDGE_FRAMES = 2
+
+Span = tuple[int, int]
+
+
+class Form(Enum):
+    PLAIN = "plain"
+    SEGMENTS = "segments"
+    WORDS = "words"
+
+
+class Word(NamedTuple):
+    text: str
+    tokens: tuple[int, ...]
+    span: Span | None
+
+
+class Clip(NamedTuple):
+    samples: Samples
+    language: str
+    words: list[Word]
+
+    @property
+    def frames(self) -> int:
+        return math.ceil(len(self.samples) / FRAME_SAMPLES)
+
+    @property
+    def timed(self) -> bool:
+        return bool(self.words) and self.words[0].span is not None
+
+    def segments(self, form: Form) -> list[list[Word]]:
+        """The stretches that stand between two time tokens."""
+        if form is Form.PLAIN or not self.timed:
+            return [self.words] if self.words else []
+        segments: list[list[Word]] = [[]]
+        for word in self.words:
+            segments[-1].append(word)
+            long = word.span[1] - segments[-1][0].span[0] > _SEGMENT_FRAMES
+            if form is Form.WORDS or word.text[-1] in ".?!" or (long and word.text[-1] in ",;:"):
+                segments.append([])
+        return [segment for segment in segments if segment]
+
+    def token_count(self, form: Form) -> int:
+        times = 0 if form is Form.PLAIN else 2 * len(self.segments(form))
+        return times + sum(len(word.tokens) for word in self.words)
+
+
+@dataclass
+class Window:
+    """`tokens` is the whole sequence. Those from `first_target` on are learnt, each with the frames it stands for."""
+
+    samples: Samples
+    tokens: list[int]
+    first_target: int
+    spans: list[Span] = field(default_factory=list)
+
+    def add(self, token: int, span: Span = NO_SPAN) -> None:
+        self.tokens.append(token)
+        self.spans.append(span)
+
+
+class Labeller:
+    """Token ids come from the checkpoint, since they differ between Whisper's versions."""
+
+    def __init__(self, tokenizer: Any, generation: Any, max_tokens: int, settings: WhisperSettings) -> None:
+        self.generation, self.max_tokens, self.settings = generation, max_tokens, settings
+        self.first_time, self.previous, self.end = tokenizer.convert_tokens_to_ids(
+            ["<|0.00|>", "<|startofprev|>", "<|endoftext|>"]
+        )
+        backend = tokenizer.backend_tokenizer
+        self.word_tokens = lru_cache(200_000)(
+            lambda word: tuple(backend.encode(f" {word}", add_special_tokens=False).ids)
+        )
+        self.word_prompt = tokenizer.get_prompt_ids(WORD_TIMES_PROMPT).tolist()
+
+    def check(self, text: str, language: str) -> None:
+        tokens = [token for word in text.split() for token in self.word_tokens(word)]
+        if max(tokens) >= self.end:
+            raise BadRow("one of Whisper's special tokens in the text")
+        if len(tokens) > (room := self._room(Form.PLAIN, language)):
+            raise BadRow(f"too many tokens ({len(tokens)}, and {room} fit)")
+
+    def prefix(self, language: str, form: Form) -> list[int]:
+        generation = self.generation
+        tokens = [generation.decoder_start_token_id]
+        if generation.is_multilingual:
+            if f"<|{language}|>" not in generation.lang_to_id:
+                raise BadRow(f"a language that the model lacks ({language})")
+            tokens += [generation.lang_to_id[f"<|{language}|>"], generation.task_to_id["transcribe"]]
+        elif language != "en":
+            raise BadRow(f"a language that the model lacks ({language})")
+        return [*tokens, generation.no_timestamps_token_id] if form is Form.PLAIN else tokens
+
+    def clip(self, row: Row, samples: Samples, language: str) -> Clip:
+        texts = _written_words(row["text"])
+        spans = _spans(row.get("words") or [], math.ceil(len(samples) / FRAME_SAMPLES))
+        timed = zip(texts, spans if len(spans) == len(texts) else [None] * len(texts), strict=True)
+        words = [Word(text, sum(map(self.word_tokens, text.split()), ()), span) for text, span in timed]
+        return Clip(samples, language, words)
+
+    def windows(self, clips: list[Clip], rng: np.random.Generator) -> list[Window]:
+        """Every clip, whole, in exactly one window."""
+        windows, left = [], list(clips)
+        while left:
+            first = left.pop(0)
+            form = self._draw_form(first, rng)
+            packed, frames = [first], first.frames
+            room = self._room(form, first.language) - first.token_count(form)
+            if self.settings.pack and rng.random() >= _SINGLE_SHARE:
+                others, left = left, []
+                for clip in others:
+                    alike = clip.language == first.language and (clip.timed or form is not Form.WORDS)
+                    if alike and frames + clip.frames <= WINDOW_FRAMES and clip.token_count(form) <= room:
+                        packed.append(clip)
+                        frames, room = frames + clip.frames, room - clip.token_count(form)
+                    else:
+                        left.append(clip)
+            others = [
+                clip for clip in clips if clip.language == first.language and all(clip is not own for own in packed)
+            ]
+            windows.append(self._window(packed, form, room, others, rng))
+        return windows
+
+    def _room(self, form: Form, language: str) -> int:
+        prompt = self.word_prompt if form is Form.WORDS else []
+        return self.max_tokens - len(prompt) - len(self.prefix(language, form)) - 1
+
+    def _draw_form(self, clip: Clip, rng: np.random.Generator) -> Form:
+        forms = [Form.WORDS] if rng.random() < self.settings.timestamp_share and clip.timed else []
+        forms += [Form.SEGMENTS] if rng.random() < self.settings.segment_share else []
+        return next((form for form in forms if clip.token_count(form) <= self._room(form, clip.language)), Form.PLAIN)
+
+    def _window(self, clips: list[Clip], form: Form, room: int, others: list[Clip], rng: np.random.Generator) -> Window:
+        prompt = self.word_prompt if form is Form.WORDS else []
+        if form is Form.SEGMENTS and others and room > _PROMPT_TOKENS + 1 and rng.random() < _PROMPT_SHARE:
+            earlier = [token for clip in others[-3:] for word in clip.words for token in word.tokens]
+            prompt = [self.previous, *earlier[-_PROMPT_TOKENS:]]
+        samples = np.zeros(WINDOW_FRAMES * FRAME_SAMPLES, np.float32)
+        window = Window(samples, [*prompt, *self.prefix(clips[0].language, form)], len(prompt) + 1)
+        window.spans += [NO_SPAN] * (len(window.tokens) - window.first_target)
+        offset = 0
+        for clip in clips:
+            samples[offset * FRAME_SAMPLES :][: len(clip.samples)] = clip.samples
+            self._add_clip(window, clip, form, offset)
+            offset += clip.frames
+        if form is not Form.PLAIN and len(clips) > 1 and room > 0 and others:
+            self._add_cut_segment(window, others[rng.integers(len(others))], offset)
+        window.add(self.end)
+        return window
+
+    def _add_clip(self, window: Window, clip: Clip, form: Form, offset: int) -> None:
+        segments = clip.segments(form)
+        if clip.timed:
+            bounds = [(offset + segment[0].span[0], offset + segment[-1].span[1]) for segment in segments]
+        else:
+            bounds = [(offset, offset + clip.frames)] * len(segments)
+        edges = [offset, *((end + start) // 2 for (_, end), (start, _) in pairwise(bounds)), offset + clip.frames]
+        for segment, (start, end), (before, after) in zip(segments, bounds, pairwise(edges), strict=False):
+            if form is not Form.PLAIN:
+                opens = window.tokens[-1] < self.first_time and form is Form.SEGMENTS
+                time = min(start, round(LATEST_FIRST_TIME / TIME_GRID)) if opens else start
+                window.add(self.first_time + time, _around(before, start) if clip.timed else NO_SPAN)
+            for word in segment:
+                for token, span in zip(word.tokens, _token_spans(word, offset), strict=True):
+                    window.add(token, span)
+            if form is not Form.PLAIN:
+                window.add(self.first_time + end, _around(end, after) if clip.timed else NO_SPAN)
+
+    def _add_cut_segment(self, window: Window, clip: Clip, offset: int) -> None:
+        """Fill the window with a segment that its end cuts off. A lone start time tells decoders to seek there."""
+        if not clip.timed or window.tokens[-1] < self.first_time:
+            return
+        segment = clip.segments(Form.SEGMENTS)[0]
+        start, end = offset + segment[0].span[0], offset + segment[-1].span[1]
+        if start < WINDOW_FRAMES < end:
+            rest = window.samples[offset * FRAME_SAMPLES :]
+            rest[:] = clip.samples[: len(rest)]
+            window.add(self.first_time + start)
+
+
+def _written_words(text: str) -> list[str]:
+    """`text.split()`, with each change of speaker joined to the next word, since it has no time of its own."""
+    words, pending = [], ""
+    for word in text.split():
+        if word == SPEAKER_CHANGE:
+            pending += f"{word} "
+        else:
+            words.append(pending + word)
+            pending = ""
+    return words
+
+
+def _spans(words: list[Row], frames: int) -> list[Span]:
+    """Times that never go back and never stand still within a word, as decoders demand; none if there is no room."""
+    spans, end = [], 0
+    for word in words:
+        if word["start"] is None or word["end"] is None:
+            return []
+        start = max(end, round(word["start"] / TIME_GRID))
+        end = min(frames, max(start + 1, round(word["end"] / TIME_GRID)))
+        if start >= end:
+            return []
+        spans.append((start, end))
+    return spans
+
+
+def _token_spans(word: Word, offset: int) -> list[Span]:
+    """A word's frames, shared among its tokens. A closing mark gets the last of them."""
+    if word.span is None:
+        return [NO_SPAN] * len(word.tokens)
+    start, end = offset + word.span[0], offset + word.span[1]
+    marks = int(len(word.tokens) > 1 and not word.text[-1].isalnum())
+    cuts = np.linspace(start, end, len(word.tokens) - marks + 1)
+    spans = [(math.floor(first), math.ceil(last)) for first, last in pairwise(cuts)]
+    return spans + [(max(start, end - _EDGE_FRAMES), end)] * marks
+
+
+def _around(start: int, end: int) -> Span:
+    """A pause, or the frames on either side of where it would be."""
+    return (start, end) if end > start else (max(0, start - 1), min(WINDOW_FRAMES, end + 1))
