@@ -1,0 +1,127 @@
+"""A recipe's settings, checked, and the steps that they give for each source."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from phoasr.core.build_record import Published
+from phoasr.core.errors import PhoasrError
+from phoasr.dataset_builders import SourceOptions
+from phoasr.processors import STEP_NAMES, Step, step_class
+
+Settings = dict[str, Any]
+Model = TypeVar("Model", bound=BaseModel)
+
+_SECTIONS = (*STEP_NAMES, "build", "language", "source", "sources", "published")
+_FIXED_CONFIGS = ("raw", "cleaned", "timestamped", "rejects")
+
+
+class BuildSettings(BaseModel):
+    """The `build` section: what is stored, and in what pieces."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    shard_rows: PositiveInt = 1000
+    raw: bool = True
+    # `checked` leaves out rows with no text and rows that `verify` found wrong; `all` labels and keeps them.
+    extended: Literal["checked", "all", "none"] = "checked"
+    refined_name: str = Field("refined", pattern=r"^[A-Za-z0-9_]+$")
+    extended_name: str = Field("extended", pattern=r"^[A-Za-z0-9_]+$")
+    # Configs with the same training hours for each region, and one with all of those together.
+    region_subsets: bool = False
+    # Processes that decode audio; null is one for each core.
+    workers: PositiveInt | None = None
+    # A decoder that spends longer on one clip has hung.
+    decode_seconds: PositiveFloat = 30.0
+
+
+class Recipe:
+    """`written` is what the file says and `overrides` what the caller set. A source's own settings beat both."""
+
+    def __init__(self, name: str, written: Settings, overrides: Settings) -> None:
+        self.name, self.overrides = name, overrides
+        self.settings = merged(written, overrides)
+        _check_keys(self.settings, _SECTIONS, "")
+        self.build = _validated(BuildSettings, _section(self.settings, "build"), "build")
+        if len({self.build.refined_name, self.build.extended_name, *_FIXED_CONFIGS}) < 2 + len(_FIXED_CONFIGS):
+            raise PhoasrError("build.refined_name and build.extended_name must differ from the other configs' names.")
+        published = _section(self.settings, "published")
+        self.published = _validated(Published, published, "published") if published else None
+        sources = _section(self.settings, "sources")
+        self.sources = {str(name): _section(sources, name) for name in sources}
+        self.source_options(None)
+        for source, own in self.sources.items():
+            _check_keys(own, [*STEP_NAMES, *SourceOptions.model_fields], f"sources.{source}.")
+            self.source_options(source)
+
+    def check(self, names: Iterable[str] = STEP_NAMES) -> None:
+        """Validate the settings of these steps, and of those that were overridden, for every source."""
+        overridden = {
+            *self.overrides,
+            *(key for own in self.overrides.get("sources", {}).values() for key in own or ()),
+        }
+        for source in (None, *self.sources):
+            self.steps(source, {*names, *overridden})
+
+    def source_options(self, source: str | None) -> Settings:
+        """What `open_source` takes, for the entry `source` of `sources`, or for a source that has no entry."""
+        language = {"language": self.settings["language"]} if "language" in self.settings else {}
+        own = {key: value for key, value in self.sources.get(source or "", {}).items() if key not in STEP_NAMES}
+        options = merged(language | _section(self.settings, "source"), own)
+        _validated(SourceOptions, options, f"sources.{source}" if source else "source")
+        return options
+
+    def steps(self, source: str | None, names: Iterable[str] = STEP_NAMES) -> dict[str, Step]:
+        """Those of the named steps that are on, in a build's order."""
+        wanted = set(names)
+        steps = {name: self._step(name, source) for name in STEP_NAMES if name in wanted}
+        return {name: step for name, step in steps.items() if step and step.enabled}
+
+    def _step(self, name: str, source: str | None) -> Step | None:
+        own = _section(self.sources.get(source or "", {}), name)
+        settings = merged(_section(self.settings, name), own)
+        # A step that is off, with nothing to validate, is not even imported.
+        if settings == {"enabled": False} or (name == "classify" and not settings):
+            return None
+        where = f"sources.{source}.{name}" if own else name
+        _check_keys(settings, [key for key in step_class(name).model_fields if key != "fitted"], f"{where}.")
+        step = _validated(step_class(name), settings, where)
+        return step if name != "classify" or step.models() else None
+
+
+def merged(base: Settings, top: Settings) -> Settings:
+    """`top` laid over `base`, section by section."""
+    both = {key: value for key, value in top.items() if isinstance(value, dict) and isinstance(base.get(key), dict)}
+    return base | top | {key: merged(base[key], value) for key, value in both.items()}
+
+
+def unknown_name(what: str, name: str, known: Iterable[str], prefix: str = "") -> PhoasrError:
+    choices = sorted(known)
+    nearest = difflib.get_close_matches(name, choices, n=1, cutoff=0.5)
+    guess = f" Did you mean {prefix}{nearest[0]}?" if nearest else ""
+    return PhoasrError(f"There is no {what} {prefix}{name}.{guess} Choose from: {', '.join(choices)}.")
+
+
+def _section(settings: Settings, key: str) -> Settings:
+    section = settings.get(key)
+    if section is not None and not isinstance(section, dict):
+        hint = f" To turn it off, set {key}.enabled=false." if key in STEP_NAMES else ""
+        raise PhoasrError(f"{key} is a group of settings, so it takes {key}.KEY=VALUE and not one value.{hint}")
+    return section or {}
+
+
+def _check_keys(settings: Settings, known: Iterable[str], prefix: str) -> None:
+    for key in settings:
+        if key not in known:
+            raise unknown_name("setting", str(key), known, prefix)
+
+
+def _validated(model: type[Model], settings: Settings, where: str) -> Model:
+    _check_keys(settings, model.model_fields, f"{where}.")
+    try:
+        return model.model_validate(settings)
+    except ValidationError as error:
+        problems = (f"{'.'.join([where, *map(str, each['loc'])])}: {each['msg']}" for each in error.errors())
+        raise PhoasrError(f"The recipe has a wrong value. {'; '.join(problems)}.") from error

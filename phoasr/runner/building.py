@@ -1,0 +1,126 @@
+"""A whole build, from sources to a folder that is a Hub dataset."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from phoasr.core.build_record import RECORD_FILE, BuildRecord, DataFile, SourceRecord
+from phoasr.core.progress import note, progress
+from phoasr.recipes import DEFAULT_RECIPE, Recipe
+from phoasr.runner.correcting import apply_corrections, corrections_in_force
+from phoasr.runner.devices import Devices
+from phoasr.runner.layout import Layout
+from phoasr.runner.planning import Sources, check_models, plan_jobs, read_recipe
+from phoasr.runner.privacy import without_paths
+from phoasr.runner.shards import cache_folder, list_files, refreshed
+from phoasr.runner.source_build import SourceBuild, start_builds
+from phoasr.runner.store import CARD_FILE, REPORT_FILE, Store
+from phoasr.runner.subsets import Subsets
+from phoasr.runner.summary import Counts
+from phoasr.runner.workers import in_order
+
+_WRITING_THREADS = 2
+
+
+def build(
+    sources: Sources,
+    out: str | Path,
+    *,
+    recipe: str | Path = DEFAULT_RECIPE,
+    language: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    limit: int | None = None,
+    corrections: str | Path | None = None,
+    ray: str | None = None,
+) -> BuildRecord:
+    """Build a dataset in `out`, a folder or an fsspec URL, redoing nothing that is already there.
+
+    `settings` overrides the recipe, as in `{"verify.enabled": False}`. With no `sources`, the recipe's own are used.
+    `limit` is the most rows to read from each source, and `ray` the address of a cluster for the models' steps.
+    """
+    chosen = read_recipe(recipe, settings, language, limit)
+    jobs = plan_jobs(sources, chosen)
+    models = check_models(jobs)
+    store = Store(out)
+    with store.claimed(), Devices(ray) as devices:
+        decisions = corrections_in_force(store, corrections)
+        by_name = {job.name: job for job in jobs}
+        seniority = store.seniority(list(by_name))
+        _forget_damaged_shards(store)
+        builds = start_builds(store, [by_name[name] for name in seniority if name in by_name], chosen.build, True)
+        for index, each in enumerate(builds):
+            each.run_steps(devices, chosen.build.extended)
+            each.join(builds[:index])
+            models |= each.cut_by
+        if decisions:
+            apply_corrections(builds, decisions, devices)
+        layout = Layout(builds, chosen.build, Subsets(builds) if chosen.build.region_subsets else None)
+        record = _record(chosen, models, [_write_source(store, each, layout) for each in builds])
+        _finish(store, record)
+    for name in seniority:
+        if name not in by_name and store.sizes(f"data/{name}"):
+            note(f"{name} was not named, so the dataset leaves it out. Its files stay in {out}/data/{name}.")
+    return record
+
+
+def _forget_damaged_shards(store: Store) -> None:
+    """A shard that has lost a data file has lost audio, and is cleaned again."""
+    listed = (store.read_json(RECORD_FILE) or {}).get("files", [])
+    present = store.sizes("data")
+    for file in listed:
+        if present.get(file["path"]) != file["bytes"]:
+            store.unpublish()
+            number = file["path"].rpartition("/")[2].partition("-")[0]
+            columns = store.sizes(f"{cache_folder(file['source'])}/columns")
+            store.remove(path for path in columns if f"/{number}-clean-" in path)
+
+
+def _write_source(store: Store, build: SourceBuild, layout: Layout) -> tuple[SourceRecord, list[DataFile]]:
+    counts, files, name = Counts(), [], build.job.name
+    shards = refreshed(build.shards)
+    written = in_order(partial(layout.write, build), shards, _WRITING_THREADS, ahead=_WRITING_THREADS)
+    for rows, shard_files in progress(written, f"{name}: write", total=len(shards), unit="shards"):
+        counts.add(rows)
+        files += shard_files
+    shards[0].remove(
+        [path for number, paths in list_files(store, name).items() if number >= len(shards) for path in paths]
+    )
+    store.remove(store.sizes(f"{cache_folder(name)}/fits").keys() - set(build.fits))
+    return counts.record(build), files
+
+
+def _record(
+    recipe: Recipe, models: dict[str, str], written: Sequence[tuple[SourceRecord, list[DataFile]]]
+) -> BuildRecord:
+    names = [source.name for source, _ in written]
+    settings = {key: value for key, value in recipe.settings.items() if key != "published"}
+    settings["sources"] = {name: own for name, own in recipe.sources.items() if name in names}
+    return BuildRecord(
+        phoasr_version=version("phoasr"),
+        recipe_name=recipe.name,
+        recipe=without_paths(json.loads(json.dumps(settings, default=str))),
+        refined=recipe.build.refined_name,
+        extended=recipe.build.extended_name,
+        models=without_paths(models),
+        published=recipe.published,
+        sources=[source for source, _ in written],
+        files=[file for _, files in written for file in files],
+    )
+
+
+def _finish(store: Store, record: BuildRecord) -> None:
+    """The record comes after the card, since it marks the build as finished."""
+    text = record.model_dump_json(indent=1).encode()
+    if store.read(RECORD_FILE) != text or not store.exists(CARD_FILE):
+        from phoasr.model_cards.dataset_card import render
+
+        store.unpublish()
+        store.write(CARD_FILE, render(record).encode())
+        store.write(RECORD_FILE, text)
+    if store.local and not store.exists(REPORT_FILE):
+        from phoasr.reporting import report
+
+        report(store.root)

@@ -1,0 +1,107 @@
+"""`--dry-run`: what a build would read, store and take, without downloading a model or writing a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from phoasr.recipes import DEFAULT_RECIPE
+from phoasr.runner.planning import Job, Sources, plan_jobs, read_recipe
+from phoasr.runner.summary import table
+from phoasr.runner.workers import core_count
+
+# 16 kHz speech as FLAC.
+_BYTES_AN_HOUR = 65e6
+# Seconds for an hour of audio: on one core with the `light` models, and on one H100 with large ones.
+# docs/scaling.md says where they come from. `transcribe` is left out: the rows that it labels are not verified.
+_COSTS = {"clean": (4, 1), "verify": (500, 15), "punctuate": (200, 15), "expand": (1, 1), "align": (150, 2)}
+
+
+@dataclass(frozen=True)
+class SourceEstimate:
+    """None where the source does not say."""
+
+    name: str
+    rows: int | None
+    hours: float | None
+    download_bytes: int | None
+    license: str | None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    sources: list[SourceEstimate]
+    # The steps that load each model.
+    models: dict[str, list[str]]
+    disk_bytes: float
+    cpu_seconds: float
+    gpu_seconds: float
+
+    def __str__(self) -> str:
+        lines = [["source", "rows", "hours", "download", "licence"]]
+        lines += [
+            [
+                each.name,
+                _shown(each.rows, ","),
+                _shown(each.hours, ",.2f"),
+                _size(each.download_bytes),
+                each.license or "unknown",
+            ]
+            for each in self.sources
+        ]
+        hours = sum(each.hours or 0 for each in self.sources)
+        download = sum(each.download_bytes or 0 for each in self.sources)
+        lines.append(["all", "", f"{hours:,.2f}", _size(download), ""])
+        models = [["model", "steps"], *([model, ", ".join(steps)] for model, steps in self.models.items())]
+        totals = [
+            f"Disk: about {_size(self.disk_bytes)}, beside the models.",
+            f"Time, a rough estimate that ignores caps: {_duration(self.cpu_seconds)} on this machine's "
+            f"{core_count()} cores with small models, or {_duration(self.gpu_seconds)} on one H100 with large ones.",
+        ]
+        if unknown := [each.name for each in self.sources if each.hours is None]:
+            totals.append(f"Both leave out {', '.join(unknown)}, whose hours are not known.")
+        return "\n\n".join([table(lines), table(models), "\n".join(totals)])
+
+
+def estimate(
+    sources: Sources,
+    *,
+    recipe: str | Path = DEFAULT_RECIPE,
+    language: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    limit: int | None = None,
+) -> Estimate:
+    """What `build` with the same arguments would need."""
+    chosen = read_recipe(recipe, settings, language, limit)
+    jobs = plan_jobs(sources, chosen)
+    sizes = [_size_up(job) for job in jobs]
+    models: dict[str, list[str]] = {}
+    disk = cpu = gpu = 0.0
+    for job, size in zip(jobs, sizes, strict=True):
+        hours = size.hours or 0
+        disk += hours * _BYTES_AN_HOUR + chosen.build.raw * (size.download_bytes or hours * _BYTES_AN_HOUR)
+        for name, step in job.steps.items():
+            on_core, on_gpu = _COSTS.get(name, (0, 0))
+            cpu, gpu = cpu + hours * on_core / core_count(), gpu + hours * on_gpu
+            for model in step.models():
+                models[model] = list(dict.fromkeys([*models.get(model, []), name]))
+    return Estimate(sizes, models, disk, cpu, gpu)
+
+
+def _size_up(job: Job) -> SourceEstimate:
+    size = job.source.estimate()
+    return SourceEstimate(job.name, size.rows, size.hours, size.download_bytes, job.source.license)
+
+
+def _shown(value: float | None, style: str) -> str:
+    return "?" if value is None else format(value, style)
+
+
+def _size(count: float | None) -> str:
+    return "?" if count is None else tqdm.format_sizeof(count, "B")
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 3600:,.1f} h" if seconds >= 5400 else f"{max(1, round(seconds / 60))} min"

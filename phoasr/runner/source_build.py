@@ -1,0 +1,103 @@
+"""One source on its way through a build."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import cast
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from phoasr.core.errors import PhoasrError
+from phoasr.core.rows import Row
+from phoasr.processors import Corpus, Step
+from phoasr.processors.split import Split
+from phoasr.recipes import BuildSettings
+from phoasr.runner.decoding import Decoders
+from phoasr.runner.devices import Devices
+from phoasr.runner.ingest import Ingest
+from phoasr.runner.passes import PASSES, fit_path, fit_steps, run_pass
+from phoasr.runner.planning import Job
+from phoasr.runner.second_chances import Extend
+from phoasr.runner.shards import Shard, read_table
+from phoasr.runner.store import Store
+
+
+@dataclass
+class SourceBuild:
+    job: Job
+    shards: list[Shard]
+    # The job's steps, each replaced by its fitted self in turn.
+    steps: dict[str, Step]
+    cut_by: dict[str, str]
+    outside_rows: int
+    # The files of the fits in use.
+    fits: list[str] = field(default_factory=list)
+    # Ids that an earlier source has too.
+    clashing: frozenset[str] = frozenset()
+
+    def run_steps(self, devices: Devices, extended: str = "none") -> None:
+        for names in PASSES:
+            steps = [self.steps[name] for name in names if name in self.steps and not _is_idle(self.steps[name])]
+            self.fits += [fit_path(step, self.shards) for step in steps]
+            steps = fit_steps(steps, self.shards, devices)
+            self.steps |= {step.name: step for step in steps}
+            if names == PASSES[-1] and extended != "none":
+                steps.append(Extend.of(self.steps, doubtful=extended == "all"))
+            self.shards = run_pass(self.shards, lambda _, steps=steps: steps, devices)  # type: ignore[misc]
+
+    def join(self, earlier: Sequence["SourceBuild"]) -> None:
+        """Find this source's splits and ids, giving way to the sources that came before it."""
+        if earlier:
+            ids = read_table(self.shards, {"id"})["id"].combine_chunks()
+            theirs = (read_table(build.shards, {"id"})["id"] for build in earlier)
+            self.clashing = frozenset(id for each in theirs for id in each.filter(pc.is_in(each, ids)).to_pylist())
+        if "split" not in self.steps:
+            return
+        split, store = cast(Split, self.steps["split"]), self.shards[0].store
+        path = fit_path(split, self.shards, [(build.fits, [shard.key for shard in build.shards]) for build in earlier])
+        if not store.exists(path):
+            taken = pa.concat_tables(build._audio_splits() for build in earlier) if earlier else None
+            table = self._cleaned(Split.reads)
+            store.write_json(path, split.fit(Corpus(table, lambda ids: []), taken).fitted)
+        self.fits.append(path)
+        self.steps["split"] = split.model_copy(update={"fitted": store.read_json(path)})
+
+    def place(self, row: Row) -> tuple[str, str | None]:
+        """A cleaned row's split, and the reason why it would leak there."""
+        split = self.steps.get("split")
+        return cast(Split, split).place(row) if split else (row["split"] or "train", None)
+
+    def public_id(self, shard: Shard, id: str) -> str:
+        return shard.public_id(id) if id in self.clashing else id
+
+    def _cleaned(self, columns: Sequence[str]) -> pa.Table:
+        table = read_table(self.shards, {*columns, "audio_hash"})
+        return table.filter(table["audio_hash"].is_valid())
+
+    def _audio_splits(self) -> pa.Table:
+        table = self._cleaned(("id", "split"))
+        places = (self.place(row) for batch in table.to_batches() for row in batch.to_pylist())
+        splits = pa.array([None if leak else split for split, leak in places], pa.string())
+        return pa.table({"audio_hash": table["audio_hash"], "split": splits}).drop_null()
+
+
+def start_builds(store: Store, jobs: Sequence[Job], settings: BuildSettings, in_build: bool) -> list[SourceBuild]:
+    """Cut and clean every source. Outside a build no raw audio is kept, and only what a source marks is cut."""
+    builds = []
+    with ExitStack() as stack:
+        decoders = None
+        for job in jobs:
+            if "clean" not in job.steps:
+                raise PhoasrError("clean cannot be turned off: the other steps and the dataset use its audio.")
+            preparation = job.preparation(settings, raw=settings.raw and in_build, only_hinted=not in_build)
+            ingest = Ingest(store, job, preparation, settings.shard_rows)
+            if (shards := ingest.finished()) is None:
+                decoders = decoders or stack.enter_context(Decoders(settings.workers, store.scratch()))
+                shards = ingest.run(decoders)
+            builds.append(SourceBuild(job, shards, dict(job.steps), ingest.models(), ingest.outside))
+    return builds
+
+
+def _is_idle(step: Step) -> bool:
+    return step.name == "balance" and not step.caps()  # type: ignore[attr-defined]

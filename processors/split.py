@@ -1,0 +1,211 @@
+"""The `split` step: train, validation and test, with nothing leaking between them."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pyarrow as pa
+from pydantic import Field
+
+from phoasr.core.errors import BadRow
+from phoasr.core.rows import COLUMNS, SPLITS, Row
+from phoasr.processors import groups
+from phoasr.processors.groups import Codes, Mask
+from phoasr.processors.step import Corpus, Step
+
+TRAIN, VALIDATION, TEST = range(3)
+# What must not cross between splits, and what a rejection calls it.
+_KEYS = {"speaker": "speaker", "recording": "recording", "audio_hash": "same audio"}
+# A source whose own splits would cost more than this share of its training rows was not split by speaker.
+_MOST_LOST = 0.75
+
+
+class Split(Step):
+    """Keep a source's own splits and make those that it lacks, from whole speakers and recordings.
+
+    Where a speaker, a recording or the same audio is in two splits, test keeps its rows before validation and
+    validation before train; the others are rejected. Model-labelled and synthetic rows stay out of test.
+    """
+
+    name: ClassVar[str] = "split"
+    writes: ClassVar[dict[str, pa.DataType]] = {"split": COLUMNS["split"]}
+    reads: ClassVar[tuple[str, ...]] = ("id", "split", "duration", "text_origin", "rejected", *_KEYS)
+
+    # The share of the training hours that a split takes when it has to be made; 0 makes none.
+    validation: float = Field(0.05, ge=0, le=0.3)
+    test: float = Field(0.05, ge=0, le=0.3)
+    # The most that a made split takes from one source.
+    max_hours: float = Field(10.0, gt=0)
+    seed: int = 0
+
+    def fit(self, corpus: Corpus, earlier: pa.Table | None = None) -> Self:
+        """Place every row, also those that the table marks `rejected`, which count for no split's size.
+
+        `earlier` has the `audio_hash` and `split` of other sources' rows. Those stay, so a row here gives way.
+        """
+        placing = _Placing(corpus.table, self, earlier)
+        placing.keep_own_splits()
+        placing.make_missing_splits()
+        return self.model_copy(update={"fitted": placing.result()})
+
+    def notes(self) -> list[str]:
+        return self.fitted["notes"] if self.fitted else []
+
+    def place(self, row: Row) -> tuple[str, str | None]:
+        """A row's split, and the reason why it cannot be there if it would leak."""
+        fitted = groups.fit_for(row, self.fitted, self.name)
+        own = row["split"] if row["split"] in SPLITS else "train"
+        return fitted["moved"].get(str(row["id"]), own), fitted["leaks"].get(str(row["id"]))
+
+    def process_row(self, row: Row) -> None:
+        split, leak = self.place(row)
+        if leak:
+            raise BadRow(leak)
+        row["split"] = split
+
+
+class _Placing:
+    """The work of one fit. Every array has one value a row."""
+
+    def __init__(self, table: pa.Table, settings: Split, earlier: pa.Table | None) -> None:
+        self.table, self.settings = table, settings
+        self.keys = {key: groups.encode(groups.strings(table, key))[0] for key in _KEYS}
+        self.kept = groups.strings(table, "rejected").is_null().to_numpy(zero_copy_only=False)
+        self.by_model = groups.among(groups.strings(table, "text_origin"), "model", "synthetic")
+        self.seconds = np.nan_to_num(table["duration"].to_numpy().astype(float), nan=1.0) * self.kept
+        self.own = _split_codes(groups.strings(table, "split"))
+        self.split = np.where(self.by_model, np.minimum(self.own, VALIDATION), self.own)
+        self.elsewhere = np.full(len(table), -1) if earlier is None else _splits_elsewhere(table, earlier)
+        self.leaking = np.zeros(len(table), bool)
+        self.reasons: dict[str, Mask] = {}
+        self.notes: list[str] = []
+
+    def keep_own_splits(self) -> None:
+        keys = list(_KEYS)
+        for key in ("speaker", "recording"):
+            if groups.count_groups(self.keys[key]) < len(SPLITS) and self._costs_most_of_train([key]):
+                keys.remove(key)
+                self.notes.append(f"Too few {key}s to keep apart: the source's own splits share them.")
+        if self._costs_most_of_train(keys[:-1]):
+            self.split[:] = TRAIN
+            self.notes.append("The source's own splits share most speakers or recordings, so new ones were made.")
+        elif moved := np.count_nonzero(self.kept & (self.split != self.own)):
+            self.notes.append(f"{moved} test rows with a model's text or voice went to validation.")
+        self._reject_crossing(keys, ~self.leaking)
+        crossing = (self.elsewhere >= 0) & (self.elsewhere != self.split)
+        self._reject(crossing, "same audio is in another split of an earlier source")
+
+    def make_missing_splits(self) -> None:
+        pool = (self.split == TRAIN) & ~self.leaking
+        usable = pool & self.kept
+        shares = {TEST: self.settings.test, VALIDATION: self.settings.validation}
+        present = set(np.unique(self.split[self.kept & ~self.leaking]))
+        missing = [split for split, share in shares.items() if share and split not in present]
+        if TEST in missing and usable.any() and self.by_model[usable].all():
+            missing.remove(TEST)
+            self.notes.append("No test split was made, since every row has a model's text or voice.")
+        # Train comes first, then validation.
+        missing = missing[max(0, len(missing) + 1 - groups.count_groups(self.keys["audio_hash"][usable])) :]
+        if not missing:
+            return
+        keys = [key for key in _KEYS if groups.count_groups(self.keys[key][usable]) > len(missing)]
+        group = self._group(keys, pool, len(missing) + 1)
+        rank, total = self._group_ranks(group, keys), self.seconds[usable].sum()
+        for done, split in enumerate(missing):
+            wanted = min(shares[split] * total, self.settings.max_hours * 3600)
+            free = pool & (self.split == TRAIN)
+            taken = free & np.isin(group, self._choose(split, group, rank, free, wanted, spare=len(missing) - done))
+            self.split[taken & ~(self.by_model & (split == TEST))] = split
+        self._reject_crossing(keys, pool)
+        self._note_grouping(missing, keys, usable)
+
+    def result(self) -> dict[str, Any]:
+        ids = groups.strings(self.table, "id")
+        moved = self.split != self.own
+        return {
+            "moved": dict(
+                zip(ids.filter(moved).to_pylist(), (SPLITS[code] for code in self.split[moved]), strict=True)
+            ),
+            "leaks": {id: reason for reason, rows in self.reasons.items() for id in ids.filter(rows).to_pylist()},
+            "notes": self.notes,
+        }
+
+    def _highest_split(self, key: str, rows: Mask) -> Codes:
+        """For each row, the most guarded split in which one of `rows` shares its key."""
+        codes = self.keys[key]
+        # The last place is that of code -1, and stays TRAIN.
+        highest = np.full(codes.max(initial=-1) + 2, TRAIN)
+        for split in (VALIDATION, TEST):
+            highest[codes[rows & (self.split == split) & (codes >= 0)]] = split
+        return highest[codes]
+
+    def _costs_most_of_train(self, keys: list[str]) -> bool:
+        train = self.kept & (self.split == TRAIN)
+        lost = np.any([self._highest_split(key, ~self.leaking) > TRAIN for key in keys], axis=0)
+        return bool(np.count_nonzero(train & lost) > _MOST_LOST * np.count_nonzero(train))
+
+    def _reject_crossing(self, keys: list[str], rows: Mask) -> None:
+        for split in (TEST, VALIDATION):
+            for key in keys:
+                crossing = (self._highest_split(key, rows & ~self.leaking) == split) & (self.split < split)
+                self._reject(rows & crossing, f"{_KEYS[key]} is in {SPLITS[split]}")
+
+    def _reject(self, rows: Mask, reason: str) -> None:
+        self.reasons[reason] = self.reasons.get(reason, False) | (rows & ~self.leaking)
+        self.leaking |= rows
+
+    def _group(self, keys: list[str], pool: Mask, needed: int) -> Codes:
+        """Rows that move together. Where links chain too much together, the later keys are left to rejection."""
+        for count in range(len(keys), 0, -1):
+            group = groups.connect([np.where(pool, self.keys[key], -1) for key in keys[:count]])
+            if groups.count_groups(group[pool & self.kept]) >= needed:
+                break
+        return group
+
+    def _group_ranks(self, group: Codes, keys: list[str]) -> np.ndarray:
+        """Ranked by name where there is one, so that a speaker's place does not depend on which clips were kept."""
+        import pyarrow.compute as pc
+
+        codes, names = groups.encode(pc.coalesce(*(groups.strings(self.table, key) for key in [*keys, "id"])))
+        rank = np.full(group.max() + 1, np.iinfo(np.uint64).max, np.uint64)
+        np.minimum.at(rank, group, groups.ranks(names, self.settings.seed)[codes])
+        return rank
+
+    def _choose(self, split: int, group: Codes, rank: np.ndarray, free: Mask, wanted: float, spare: int) -> list[int]:
+        """Groups that add up to about `wanted` seconds, at least one, leaving `spare` of them."""
+
+        def per_group(values: np.ndarray) -> np.ndarray:
+            return np.bincount(group[free], values[free], len(rank))
+
+        seconds, by_model = per_group(self.seconds), per_group(self.seconds * self.by_model)
+        allowed = (seconds > (by_model if split == TEST else 0)) & (per_group(self.elsewhere == TRAIN) == 0)
+        preferred = allowed & (by_model == 0)
+        (candidates,) = np.nonzero(preferred if preferred.any() else allowed)
+        candidates = candidates[np.argsort(rank[candidates])]
+        chosen: list[int] = []
+        total, most = 0.0, np.count_nonzero(seconds) - spare
+        for candidate in candidates:
+            if total >= wanted or len(chosen) >= most:
+                break
+            if total + seconds[candidate] <= 1.5 * wanted:
+                chosen.append(candidate)
+                total += seconds[candidate]
+        return chosen or candidates[np.argsort(seconds[candidates], kind="stable")[:1]].tolist()
+
+    def _note_grouping(self, made: list[int], keys: list[str], rows: Mask) -> None:
+        known = [key for key in keys[:-1] if (self.keys[key][rows] >= 0).any()]
+        names = " and ".join(SPLITS[split] for split in sorted(made) if (self.split[rows] == split).any())
+        if names and "speaker" not in known:
+            unit = "recording" if known else "clip"
+            self.notes.append(f"Too few known speakers: {names} made by {unit}, so voices may also be in train.")
+
+
+def _split_codes(names: pa.Array) -> Codes:
+    return VALIDATION * groups.among(names, "validation") + TEST * groups.among(names, "test")
+
+
+def _splits_elsewhere(table: pa.Table, earlier: pa.Table) -> Codes:
+    """The split that each row's audio has in an earlier source, or -1."""
+    import pyarrow.compute as pc
+
+    found = pc.index_in(groups.strings(table, "audio_hash"), groups.strings(earlier, "audio_hash"), skip_nulls=True)
+    return np.append(_split_codes(groups.strings(earlier, "split")), -1)[found.fill_null(-1).to_numpy()]
