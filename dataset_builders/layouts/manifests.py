@@ -1,0 +1,130 @@
+"""Tables that list clips: JSONL, NeMo, audiofolder, LJSpeech, LibriSpeech, VIVOS, FOSD and spreadsheets."""
+
+import itertools
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Self
+
+from phoasr.core.errors import BadRow, PhoasrError
+from phoasr.core.rows import Row, reject
+from phoasr.dataset_builders.fields import make_span, match_columns, read_fields
+from phoasr.dataset_builders.layouts.base import FileLayout
+from phoasr.dataset_builders.ledger import Ledger
+from phoasr.dataset_builders.locating import fold
+from phoasr.dataset_builders.options import SourceOptions
+from phoasr.dataset_builders.spellings import SPLIT_ORDER, file_split
+from phoasr.dataset_builders.tables import Record, Table, TableReader, is_table
+from phoasr.dataset_builders.trees import Tree
+
+USUAL_NAMES = ("metadata", "manifest")
+# A clip that is already cut is as long as its `start` and `end` say, within this many seconds.
+_CUT_TOLERANCE = 0.15
+
+
+class Manifests(FileLayout):
+    """A clip that is in several tables comes once, from the first."""
+
+    kind = "manifest"
+
+    def __init__(self, tree: Tree, options: SourceOptions) -> None:
+        super().__init__(tree, options)
+        self.reader = TableReader(tree, self.locator, options)
+        self.tables: list[Table] = []
+        self._length = lru_cache(1024)(self.seconds)
+
+    @classmethod
+    def of_file(cls, tree: Tree, file: str, options: SourceOptions) -> Self:
+        layout = cls(tree, options)
+        layout.tables = layout.reader.tables(file)
+        if not layout.tables:
+            raise PhoasrError(
+                f"{file} lists no audio files. A manifest needs rows with an `audio` column, which holds paths "
+                f"relative to the manifest. If it has another name, give {options.flag('columns.audio=COLUMN')}."
+            )
+        return layout
+
+    @classmethod
+    def find(cls, tree: Tree, options: SourceOptions, skipped: set[str]) -> Self:
+        """All the tables of a tree that list audio, but for the `skipped` files."""
+        layout = cls(tree, options)
+        tables = []
+        for file in filter(is_table, tree.names):
+            if file in skipped:
+                continue
+            if _has_usual_name(file) or file_split(posixpath.basename(file)):
+                tables += layout.reader.tables(file)
+            else:
+                # Folders hold all sorts of files, and one that cannot be read need not be a manifest.
+                with suppress(BadRow):
+                    tables += filter(layout._finds_audio, layout.reader.tables(file))
+        if any(table.has_text for table in tables):
+            tables = [table for table in tables if table.has_text]
+        layout.tables = sorted(tables, key=lambda table: (SPLIT_ORDER[table.split], not _has_usual_name(table.file)))
+        return layout
+
+    def implied_columns(self, table: Table, record: Record) -> Row:
+        """What is known of a record beside its own columns."""
+        return {"split": table.split}
+
+    def entries(self) -> Iterator[Row]:
+        if len(self.tables) == 1:
+            yield from self._table_entries(self.tables[0])
+            return
+        listed = Ledger()
+        for number, table in enumerate(self.tables):
+            for entry in self._table_entries(table):
+                clip = ascii((entry.get("file") or entry["key"], entry.get("span")))
+                words = " ".join(fold(entry.get("text", "")).split())
+                if not listed.add(clip, f"{number} {words}"):
+                    first, _, first_words = str(listed.get(clip)).partition(" ")
+                    if first != str(number) and first_words == words:
+                        continue
+                    if first != str(number):
+                        reject(
+                            entry, "source", f"already listed with another transcript ({self.tables[int(first)].file})"
+                        )
+                yield entry
+
+    def _finds_audio(self, table: Table) -> bool:
+        return any("file" in entry for entry in itertools.islice(self._table_entries(table), 1000))
+
+    def _table_entries(self, table: Table) -> Iterator[Row]:
+        @lru_cache(256)
+        def columns(header: tuple[str, ...]) -> dict[str, str]:
+            known = {ours: theirs for ours, theirs in table.known.items() if theirs in header}
+            return match_columns(list(header), table.file, self.options, known)
+
+        for number, record in table.records():
+            entry: Row = {"key": f"{table.file}:{number}"}
+            if isinstance(record, BadRow):
+                reject(entry, "source", str(record))
+                yield entry
+                continue
+            entry |= self.implied_columns(table, record) | read_fields(record, columns(tuple(record)))
+            self.with_audio(entry, entry.pop("audio", None), table.file)
+            try:
+                self._add_span(entry, is_nemo="audio_filepath" in record)
+            except BadRow as reason:
+                reject(entry, "source", str(reason))
+            yield entry
+
+    def _add_span(self, entry: Row, is_nemo: bool) -> None:
+        """NeMo's `offset` cuts the file. Ours says where a clip came from, and `start` and `end` may do either."""
+        start, end = entry.pop("start", None), entry.pop("end", None)
+        if is_nemo and "offset" in entry:
+            start = entry.pop("offset")
+            end = start + entry["duration"] if entry.get("duration") else None
+        if "file" not in entry or (start is None and end is None):
+            return
+        span = make_span(start or 0.0, end)
+        length = self._length(entry["file"])
+        if length and abs((end or length) - span["start"] - length) < _CUT_TOLERANCE:
+            entry.setdefault("offset", start or None)
+        else:
+            entry["span"] = span
+
+
+def _has_usual_name(file: str) -> bool:
+    return posixpath.basename(file).lower().startswith(USUAL_NAMES)

@@ -1,0 +1,116 @@
+"""An opened source: what is known about it, and its rows in the shared schema."""
+
+import hashlib
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from phoasr.core.errors import BadRow
+from phoasr.core.licenses import license_id
+from phoasr.core.rows import Row, new_row, reject
+from phoasr.dataset_builders.corpora import Corpus
+from phoasr.dataset_builders.layouts.base import Estimate, Layout
+from phoasr.dataset_builders.ledger import Ledger
+from phoasr.dataset_builders.marks import without_marks
+from phoasr.dataset_builders.options import SourceOptions
+from phoasr.dataset_builders.spellings import REGION_OF
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+# Raise this when the same input gives other rows, so that builds read it again.
+_VERSION = 1
+
+
+@dataclass
+class Source:
+    """`origin` tells sources apart. It may be a local path, so it is never published."""
+
+    name: str
+    origin: str
+    layout: Layout
+    options: SourceOptions
+    corpus: Corpus | None = None
+    license: str | None = None
+    credit: str | None = None
+    url: str | None = None
+    commit: str | None = None
+    local_only: bool = False
+
+    @classmethod
+    def of(cls, origin: str, layout: Layout, corpus: Corpus | None, license: str | None = None) -> Self:
+        """`license` is what the source's own card says. The user's word and a known corpus's come before it."""
+        options = layout.options
+        license = license_id(options.license) or (corpus.license if corpus else license)
+        credit, url = (corpus.credit, corpus.page) if corpus else (None, None)
+        return cls(str(options.name), origin, layout, options, corpus, license, credit, url, None, options.local_only)
+
+    def rows(self) -> Iterator[Row]:
+        """Every row, lazily and in a fixed order. One that cannot be used has its reason in `rejected`."""
+        ids = Ledger()
+        with self.layout.tree.explaining():
+            for entry in itertools.islice(self.layout.rows(), self.options.limit):
+                row = self._complete(entry)
+                row["id"] = ids.unique(row["id"])
+                yield row
+
+    def fingerprint(self) -> str:
+        """Changes when the rows would. It reads no audio."""
+        settings = self.options.model_dump_json(exclude={"path", "revision"})
+        digest = hashlib.blake2b(f"{_VERSION} {self.name} {self.license} {settings}".encode(), digest_size=16)
+        for stamp in self.layout.stamps():
+            digest.update(stamp.encode(errors="backslashreplace") + b"\0")
+        return digest.hexdigest()
+
+    def estimate(self) -> Estimate:
+        """The size of the source, from listings and a sample of headers."""
+        with self.layout.tree.explaining():
+            rows, hours, download = self.layout.estimate()
+        if hours is None and self.corpus and self.commit and not self.options.split:
+            hours = self.corpus.hours
+        limit = self.options.limit
+        if limit is None or (rows is not None and rows <= limit):
+            return Estimate(rows, hours, download)
+        if rows is None:
+            return Estimate(limit, None, None)
+        return Estimate(limit, hours and hours * limit / rows, download and download * limit // rows)
+
+    def as_dataset(self, cache_dir: str | None = None) -> "Dataset":
+        """The same rows as one `datasets.Dataset`, with the audio left encoded."""
+        from phoasr.dataset_builders.builder import SourceBuilder
+
+        builder = SourceBuilder(self, cache_dir)
+        builder.download_and_prepare()
+        return builder.as_dataset("train")
+
+    def _complete(self, entry: Row) -> Row:
+        key = entry.pop("key", None)
+        row = new_row(**entry)
+        row["id"] = row["id"] or f"{self.name}/{key}"
+        row["source"] = row["source"] or self.name
+        row["license"] = row["license"] or self.license
+        for column in ("language", "speaker", "gender") if self.corpus else ():
+            row[column] = row[column] or getattr(self.corpus, column)
+        row["language"] = row["language"] or self.options.language
+        row["region"] = row["region"] or REGION_OF.get(row["province"])
+        if self.options.allow_outside:
+            row.pop("outside", None)
+        row["raw_text"] = row["raw_text"] or row["text"]
+        if row["raw_text"]:
+            row["text"] = row["text"] or row["raw_text"]
+            row["text_origin"] = row["text_origin"] or (self.corpus.text_origin if self.corpus else "source")
+            self._handle_marks(row)
+        return row
+
+    def _handle_marks(self, row: Row) -> None:
+        # Timed words and cues stand for the text as it is.
+        if row["words"] or row.get("cues"):
+            return
+        corpus = self.corpus
+        try:
+            if "\ufffd" in row["text"]:
+                raise BadRow(f"unknown text encoding (save as UTF-8, or {self.options.flag('encoding=cp1258')})")
+            row["text"] = without_marks(row["text"], corpus and corpus.marks, bool(corpus and corpus.upper_case))
+        except BadRow as reason:
+            reject(row, "source", str(reason))
