@@ -1,7 +1,8 @@
 """Word and character error rates."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import zip_longest
 
 from rapidfuzz.distance import Levenshtein
 
@@ -20,26 +21,45 @@ def word_errors(reference_words: Sequence[str], hypothesis_words: Sequence[str])
     return Levenshtein.distance(reference_words, hypothesis_words, score_hint=len(reference_words) // 8)
 
 
-def error_counts(references: Iterable[Sequence[str]], hypotheses: Iterable[Sequence[str]]) -> Counts:
-    """Each row's errors and reference length, for lists of words or strings of characters."""
+def aligned_words(
+    reference_words: Sequence[str], hypothesis_words: Sequence[str]
+) -> list[tuple[str | None, str | None]]:
+    """The words side by side, with None opposite one that was deleted or inserted."""
+    return [
+        pair
+        for _, start, end, heard_start, heard_end in Levenshtein.opcodes(reference_words, hypothesis_words)
+        for pair in zip_longest(reference_words[start:end], hypothesis_words[heard_start:heard_end])
+    ]
+
+
+def comparable_pair(reference: str, hypothesis: str, language: str) -> tuple[list[str], list[str]]:
+    """The words that N-WER counts on each side."""
+    return comparable_words(reference, language), comparable_words(hypothesis, language)
+
+
+def o_wer_counts(references: Sequence[str], hypotheses: Sequence[str]) -> Counts:
     return as_counts(
-        (word_errors(reference, hypothesis), len(reference))
+        _errors_and_length(written_words(reference), written_words(hypothesis))
         for reference, hypothesis in zip(references, hypotheses, strict=True)
     )
 
 
-def o_wer_counts(references: Sequence[str], hypotheses: Sequence[str]) -> Counts:
-    return error_counts(map(written_words, references), map(written_words, hypotheses))
+def normalised_counts(references: Sequence[str], hypotheses: Sequence[str], language: str) -> tuple[Counts, Counts]:
+    """The counts of N-WER and of CER, which share the slow part: putting the text in its spoken form."""
+    words, characters = [], []
+    for reference, hypothesis in zip(references, hypotheses, strict=True):
+        said, heard = comparable_pair(reference, hypothesis, language)
+        words.append(_errors_and_length(said, heard))
+        characters.append(_errors_and_length(" ".join(said), " ".join(heard)))
+    return as_counts(words), as_counts(characters)
 
 
 def n_wer_counts(references: Sequence[str], hypotheses: Sequence[str], language: str = "vi") -> Counts:
-    return error_counts(*([comparable_words(text, language) for text in texts] for texts in (references, hypotheses)))
+    return normalised_counts(references, hypotheses, language)[0]
 
 
 def cer_counts(references: Sequence[str], hypotheses: Sequence[str], language: str = "vi") -> Counts:
-    return error_counts(
-        *([" ".join(comparable_words(text, language)) for text in texts] for texts in (references, hypotheses))
-    )
+    return normalised_counts(references, hypotheses, language)[1]
 
 
 def o_wer(references: Sequence[str], hypotheses: Sequence[str]) -> float:
@@ -55,3 +75,7 @@ def n_wer(references: Sequence[str], hypotheses: Sequence[str], language: str = 
 def cer(references: Sequence[str], hypotheses: Sequence[str], language: str = "vi") -> float:
     """The character error rate of the words that `n_wer` counts, with a space between words."""
     return ratio(cer_counts(references, hypotheses, language))
+
+
+def _errors_and_length(reference: Sequence[str], hypothesis: Sequence[str]) -> tuple[int, int]:
+    return word_errors(reference, hypothesis), len(reference)

@@ -1,6 +1,7 @@
 """A ratio of sums over rows, its bootstrap interval, and the paired test between two systems."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -56,9 +57,15 @@ def _divide(sums: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _resampled_sums(rows: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
-    random = np.random.default_rng(seed)
     if len(rows) > _MOST_UNITS:
         # Sums of rows dealt at random are as independent as the rows, and cost the same to resample for any corpus.
-        rows = np.add.reduceat(random.permutation(rows), np.arange(_MOST_UNITS) * len(rows) // _MOST_UNITS)
-    draws = random.integers(len(rows), size=(RESAMPLES, len(rows)))
-    return np.stack([column[draws].sum(axis=1) for column in np.ascontiguousarray(rows.T)], axis=1)
+        dealt = rows[np.random.default_rng(seed).permutation(len(rows))]
+        rows = np.add.reduceat(dealt, np.arange(_MOST_UNITS) * len(rows) // _MOST_UNITS)
+    return _times_drawn(len(rows), seed) @ rows
+
+
+@lru_cache(maxsize=1)
+def _times_drawn(units: int, seed: int) -> NDArray[np.float64]:
+    """How often each resample holds each unit."""
+    draws = np.random.default_rng(seed).integers(units, size=(RESAMPLES, units))
+    return np.array([np.bincount(resample, minlength=units) for resample in draws], dtype=np.float64)

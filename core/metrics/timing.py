@@ -11,8 +11,9 @@ from phoasr.core.text import plain_words
 
 COLLAR = 0.2
 
-# One row's words, each with `word`, `start` and `end`.
-TimedWords = Sequence[Mapping[str, Any]]
+# Has `word`, and `start` and `end` in seconds.
+TimedWord = Mapping[str, Any]
+TimedWords = Sequence[TimedWord]
 _Span = tuple[float, float]
 
 # 1.2 - 1.0 must lie within a collar of 0.2 whichever way the subtraction rounds.
