@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, V
 from phoasr.core.build_record import Published
 from phoasr.core.errors import PhoasrError
 from phoasr.dataset_builders import SourceOptions
+from phoasr.dataset_builders.opening import slug
 from phoasr.processors import STEP_NAMES, Step, step_class
 
 Settings = dict[str, Any]
@@ -50,7 +51,7 @@ class Recipe:
         published = _section(self.settings, "published")
         self.published = _validated(Published, published, "published") if published else None
         sources = _section(self.settings, "sources")
-        self.sources = {str(name): _section(sources, name) for name in sources}
+        self.sources = {slug(str(name)): _section(sources, name) for name in sources}
         self.source_options(None)
         for source, own in self.sources.items():
             _check_keys(own, [*STEP_NAMES, *SourceOptions.model_fields], f"sources.{source}.")
@@ -83,7 +84,7 @@ class Recipe:
         own = _section(self.sources.get(source or "", {}), name)
         settings = merged(_section(self.settings, name), own)
         # A step that is off, with nothing to validate, is not even imported.
-        if settings == {"enabled": False} or (name == "classify" and not settings):
+        if settings.get("enabled") is False or (name == "classify" and not settings):
             return None
         where = f"sources.{source}.{name}" if own else name
         _check_keys(settings, [key for key in step_class(name).model_fields if key != "fitted"], f"{where}.")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import partial
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from phoasr.recipes import DEFAULT_RECIPE, Recipe
 from phoasr.runner.correcting import apply_corrections, corrections_in_force
 from phoasr.runner.devices import Devices
 from phoasr.runner.layout import Layout
-from phoasr.runner.planning import Sources, check_models, plan_jobs, read_recipe
+from phoasr.runner.planning import Sources, check_models, plan_jobs, read_recipe, suggesting_light
 from phoasr.runner.privacy import without_paths
 from phoasr.runner.shards import cache_folder, list_files, refreshed
 from phoasr.runner.source_build import SourceBuild, start_builds
@@ -25,6 +25,7 @@ from phoasr.runner.workers import in_order
 _WRITING_THREADS = 2
 
 
+@suggesting_light()
 def build(
     sources: Sources,
     out: str | Path,
@@ -58,7 +59,8 @@ def build(
         if decisions:
             apply_corrections(builds, decisions, devices)
         layout = Layout(builds, chosen.build, Subsets(builds) if chosen.build.region_subsets else None)
-        record = _record(chosen, models, [_write_source(store, each, layout) for each in builds])
+        written = [_write_source(store, each, layout) for each in builds]
+        record = _record(chosen, {job.entry: job.name for job in jobs}, models, written)
         _finish(store, record)
     for name in seniority:
         if name not in by_name and store.sizes(f"data/{name}"):
@@ -93,19 +95,25 @@ def _write_source(store: Store, build: SourceBuild, layout: Layout) -> tuple[Sou
 
 
 def _record(
-    recipe: Recipe, models: dict[str, str], written: Sequence[tuple[SourceRecord, list[DataFile]]]
+    recipe: Recipe,
+    names: dict[str, str],
+    models: dict[str, str],
+    written: Sequence[tuple[SourceRecord, list[DataFile]]],
 ) -> BuildRecord:
-    names = [source.name for source, _ in written]
+    """`names` gives the source that each entry of the recipe turned out to be."""
+    published = recipe.published and recipe.published.model_copy(
+        update={"sources": {names.get(entry, entry): hours for entry, hours in recipe.published.sources.items()}}
+    )
     settings = {key: value for key, value in recipe.settings.items() if key != "published"}
-    settings["sources"] = {name: own for name, own in recipe.sources.items() if name in names}
+    settings["sources"] = {names[entry]: own for entry, own in recipe.sources.items() if entry in names}
     return BuildRecord(
-        phoasr_version=version("phoasr"),
+        phoasr_version=next((each.version for each in distributions(name="phoasr")), "unknown"),
         recipe_name=recipe.name,
         recipe=without_paths(json.loads(json.dumps(settings, default=str))),
         refined=recipe.build.refined_name,
         extended=recipe.build.extended_name,
         models=without_paths(models),
-        published=recipe.published,
+        published=published,
         sources=[source for source, _ in written],
         files=[file for _, files in written for file in files],
     )

@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Self
+from typing import Any, Self
 
 from phoasr.core import audio
-from phoasr.core.errors import BadRow, PhoasrError
+from phoasr.core.errors import BadRow
 from phoasr.core.rows import HINTS, Row, reject
 from phoasr.processors.clean import Clean
 from phoasr.processors.segment import Segment
@@ -28,6 +28,8 @@ _MAX_RAW_BYTES = 64 << 20
 # Cutting may take this many times a recording's length, and loading its model this many seconds.
 _CUT_SLOWNESS = 5
 _LOAD_SECONDS = 600
+# What native decoders and resamplers raise when a header lies.
+_DAMAGED_FILE_ERRORS = (ValueError, RuntimeError, ArithmeticError, MemoryError, EOFError)
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,13 @@ class Preparation:
     audio: bool = True
     # Cut only what the source marked for cutting, and leave long files for `clean` to reject.
     only_hinted: bool = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickling a step looks up its model, which most runs of `segment` never need."""
+        return vars(self) | {"segment": self.segment and dict(self.segment)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, segment=state["segment"] and Segment(**state["segment"]))
 
     def clips(self, row: Row, with_model: bool) -> Iterator[Row]:
         self._allow(0)
@@ -165,10 +174,10 @@ def _spool(preparation: Preparation, rows: list[Row], folder: str, with_model: b
             try:
                 for clip in preparation.clips(row, with_model):
                     pickle.dump(clip, file)
-            except (_NeedsModel, OSError, PhoasrError, ImportError):
+            except _NeedsModel:
                 spool.unlink()
                 raise
-            except Exception as error:  # decoders raise all sorts on damaged files
+            except _DAMAGED_FILE_ERRORS as error:
                 if with_model:
                     raise
                 file.truncate(file.seek(start))

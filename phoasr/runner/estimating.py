@@ -7,8 +7,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from phoasr.recipes import DEFAULT_RECIPE
-from phoasr.runner.planning import Job, Sources, plan_jobs, read_recipe
+from phoasr.core.errors import PhoasrError
+from phoasr.core.progress import note
+from phoasr.dataset_builders.corpora import corpus_named
+from phoasr.processors import Step
+from phoasr.recipes import DEFAULT_RECIPE, Recipe
+from phoasr.runner.planning import Sources, open_job, read_recipe, source_specs
 from phoasr.runner.summary import table
 from phoasr.runner.workers import core_count
 
@@ -24,10 +28,10 @@ class SourceEstimate:
     """None where the source does not say."""
 
     name: str
+    license: str | None
     rows: int | None
     hours: float | None
     download_bytes: int | None
-    license: str | None
 
 
 @dataclass(frozen=True)
@@ -75,24 +79,31 @@ def estimate(
 ) -> Estimate:
     """What `build` with the same arguments would need."""
     chosen = read_recipe(recipe, settings, language, limit)
-    jobs = plan_jobs(sources, chosen)
-    sizes = [_size_up(job) for job in jobs]
+    chosen.check()
+    sized = [_size_up(spec, chosen) for spec in source_specs(sources, chosen)]
     models: dict[str, list[str]] = {}
     disk = cpu = gpu = 0.0
-    for job, size in zip(jobs, sizes, strict=True):
+    for size, steps in sized:
         hours = size.hours or 0
         disk += hours * _BYTES_AN_HOUR + chosen.build.raw * (size.download_bytes or hours * _BYTES_AN_HOUR)
-        for name, step in job.steps.items():
+        for name, step in steps.items():
             on_core, on_gpu = _COSTS.get(name, (0, 0))
             cpu, gpu = cpu + hours * on_core / core_count(), gpu + hours * on_gpu
             for model in step.models():
                 models[model] = list(dict.fromkeys([*models.get(model, []), name]))
-    return Estimate(sizes, models, disk, cpu, gpu)
+    return Estimate([size for size, _ in sized], models, disk, cpu, gpu)
 
 
-def _size_up(job: Job) -> SourceEstimate:
-    size = job.source.estimate()
-    return SourceEstimate(job.name, size.rows, size.hours, size.download_bytes, job.source.license)
+def _size_up(spec: str, recipe: Recipe) -> tuple[SourceEstimate, dict[str, Step]]:
+    try:
+        job = open_job(spec, recipe)
+        return SourceEstimate(job.name, job.source.license, *job.source.estimate()), job.steps
+    except PhoasrError as error:
+        # People plan before they ask for access to a corpus.
+        if not (corpus := corpus_named(spec)):
+            raise
+        note(f"{corpus.name} cannot be read now, so its published hours are shown. {error}")
+        return SourceEstimate(corpus.name, corpus.license, None, corpus.hours, None), recipe.steps(corpus.name)
 
 
 def _shown(value: float | None, style: str) -> str:

@@ -31,7 +31,7 @@ class Ingest:
         self.columns = {name: kind for name, kind in (COLUMNS | written).items() if name != "audio"}
         self._index = f"{cache_folder(job.name)}/index.json"
         self._models = f"{cache_folder(job.name)}/segment-models.json"
-        self._input = digest(job.source.fingerprint(), job.options, self.settings, shard_rows)
+        self._input = digest(job.source.fingerprint(), self.settings, shard_rows)
         self._files = list_files(store, job.name)
         # How many rows have their audio outside their manifest's folder.
         self.outside = 0

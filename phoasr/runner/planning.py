@@ -1,6 +1,7 @@
 """Everything that is settled before the first row: the sources, their steps and their models."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -8,6 +9,7 @@ from typing import Any, cast
 from phoasr.core.errors import PhoasrError
 from phoasr.core.models.checkpoints import ModelUnavailable, model_commit
 from phoasr.dataset_builders import Source, open_source, source_name
+from phoasr.dataset_builders.opening import slug
 from phoasr.processors import STEP_NAMES, Step
 from phoasr.processors.clean import Clean
 from phoasr.processors.segment import Segment
@@ -23,7 +25,8 @@ class Job:
     """One source, and the steps that are on for it."""
 
     source: Source
-    options: dict[str, Any]
+    # Its key under `sources` in a recipe.
+    entry: str
     steps: dict[str, Step]
 
     @property
@@ -44,35 +47,52 @@ def read_recipe(
     )
 
 
-def plan_jobs(sources: Sources, recipe: Recipe, steps: Iterable[str] = STEP_NAMES) -> list[Job]:
-    """Open the sources; with none, those of the recipe."""
+def plan_jobs(sources: Sources, recipe: Recipe, steps: Collection[str] = STEP_NAMES) -> list[Job]:
     recipe.check(steps)
+    jobs = [open_job(spec, recipe, steps) for spec in source_specs(sources, recipe)]
+    names = [job.name for job in jobs]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise PhoasrError(f"Two sources are called {twice}. Give one another name, as NAME=PATH.")
+    entries = [job.entry for job in jobs]
+    for name in recipe.overrides.get("sources", ()):
+        if slug(str(name)) not in entries:
+            raise unknown_name("source", name, entries, "sources.")
+    return jobs
+
+
+def source_specs(sources: Sources, recipe: Recipe) -> list[str]:
+    """The sources that were named, or else the recipe's own."""
     specs = [str(sources)] if isinstance(sources, str | Path) else [str(source) for source in sources]
     specs = specs or [f"{name}={own['path']}" if own.get("path") else name for name, own in recipe.sources.items()]
     if not specs:
         raise PhoasrError(f"Name a SOURCE: the recipe {recipe.name} has none of its own.")
-    names = [source_name(spec) for spec in specs]
-    for name in recipe.overrides.get("sources", ()):
-        if name not in names:
-            raise unknown_name("source", name, names, "sources.")
-    jobs = [_open(spec, name, recipe, steps) for spec, name in zip(specs, names, strict=True)]
-    folders = [job.name.casefold() for job in jobs]
-    if twice := next((name for name in folders if folders.count(name) > 1), None):
-        raise PhoasrError(f"Two sources are called {twice}. Give one another name, as NAME=PATH.")
-    return jobs
+    return specs
+
+
+def open_job(spec: str, recipe: Recipe, steps: Collection[str] = STEP_NAMES) -> Job:
+    """A source takes the settings under its name, or else those of the corpus that it turns out to be."""
+
+    def opened(entry: str) -> Job:
+        options = recipe.source_options(entry)
+        if spec != entry:
+            # The place that was typed beats the recipe's.
+            options.pop("path", None)
+        return Job(open_source(spec, **options), entry, recipe.steps(entry, steps))
+
+    job = opened(source_name(spec))
+    corpus = job.source.corpus
+    return opened(corpus.name) if corpus and corpus.name in recipe.sources and job.entry not in recipe.sources else job
 
 
 def check_models(jobs: Iterable[Job]) -> dict[str, str]:
     """Fetch the steps' models and return their commits. Most runs never load `segment`'s, so it is fetched on use."""
     steps = [step for job in jobs for step in job.steps.values() if step.name != "segment"]
+    return {model: model_commit(model) for step in steps for model in step.models()}
+
+
+@contextmanager
+def suggesting_light() -> Iterator[None]:
     try:
-        return {model: model_commit(model) for step in steps for model in step.models()}
+        yield
     except ModelUnavailable as error:
         raise PhoasrError(f"{error} `--recipe light` uses small public models instead.") from error
-
-
-def _open(spec: str, name: str, recipe: Recipe, steps: Iterable[str]) -> Job:
-    options = recipe.source_options(name)
-    if "=" in spec:
-        options.pop("path", None)
-    return Job(open_source(spec, **options), options, recipe.steps(name, steps))

@@ -14,13 +14,14 @@ from phoasr.processors import STEP_NAMES
 from phoasr.recipes import DEFAULT_RECIPE, Recipe
 from phoasr.recipes.recipe import unknown_name
 from phoasr.runner.decoding import Decoders, batches
-from phoasr.runner.planning import Job, check_models, plan_jobs, read_recipe
+from phoasr.runner.planning import Job, check_models, plan_jobs, read_recipe, suggesting_light
 
 # What runs first. Here `segment` cuts only the rows that their source marks as parts of a recording, or as captioned.
 _BEFORE = {"segment": (), "clean": ("segment",), "expand": (), "align": ("segment", "clean", "expand")}
 _HIDDEN = {"audio", "outside", *HINTS}
 
 
+@suggesting_light()
 def run_step(
     name: str,
     source: str | Path,

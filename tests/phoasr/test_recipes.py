@@ -16,10 +16,10 @@ def test_built_in_recipes_are_valid(name):
 
 
 def test_the_paper_names_known_corpora_with_their_hours():
-    from phoasr.dataset_builders.corpora import CORPORA
+    from phoasr.dataset_builders.corpora import corpora
 
     paper = checked("paper")
-    assert len(paper.sources) == 11 and paper.sources.keys() == paper.published.sources.keys() <= CORPORA.keys()
+    assert len(paper.sources) == 11 and paper.sources.keys() == paper.published.sources.keys() <= corpora().keys()
     assert sum(hours["original"] for hours in paper.published.sources.values()) == pytest.approx(3342.38)
     assert paper.steps("vimd")["balance"].caps() == {"speaker": 10}
 

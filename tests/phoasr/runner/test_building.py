@@ -227,7 +227,11 @@ def test_corrections_keep_drop_correct_and_remove(build, tmp_path, out):
     before = read_build(out)
     capped = next(id for id, row in before["rejects"].items() if row["speaker"] == "s1")
     dropped, retyped = [id for id, row in before["refined"].items() if row["speaker"] == "s2"][:2]
-    clips = [{"id": capped}, {"id": dropped, "decision": "drop"}, {"id": retyped, "text": "Hoà có 3 con."}]
+    clips = [
+        {"id": capped, "decision": "keep"},
+        {"id": dropped, "decision": "drop"},
+        {"id": retyped, "text": "Hoà có 3 con."},
+    ]
     (tmp_path / "fixes.json").write_text(json.dumps({"clips": clips, "speakers": [{"name": "s0"}]}))
     build(source, settings, corrections=tmp_path / "fixes.json")
     after = read_build(out)
