@@ -1,19 +1,32 @@
 """The `align` step: a time for every word."""
 
-from typing import ClassVar
+import math
+from collections.abc import Iterator
+from statistics import fmean, median
+from typing import Any, ClassVar, Self
 
 import pyarrow as pa
+from pydantic import Field, model_validator
 
 from phoasr.core import audio
 from phoasr.core.errors import BadRow
-from phoasr.core.models.aligners import AlignerKind, load_aligner
-from phoasr.core.rows import COLUMNS, Row, Word, reject
-from phoasr.core.text import SPEAKER_CHANGE, expand_words
-from phoasr.processors.step import Step
+from phoasr.core.models.aligners import AlignerKind, Alignment, Readings, Span, load_aligner
+from phoasr.core.rows import COLUMNS, TIME_GRID, Row, Word, reject
+from phoasr.core.text import SPEAKER_CHANGE, expand_words, plain_words
+from phoasr.processors.step import Corpus, Step
+
+_SAMPLE, _FEWEST = 40, 8
+_BATCH_ROWS = 256
+_MIN_SECONDS, _MAX_SECONDS = 0.1, 30
+# A wrong transcript mostly scores below this, with any model.
+_LOWEST_LIMIT = 0.1
 
 
 class Align(Step):
-    """Give each written word its time."""
+    """Give each written word its start and end, and let the audio choose how numbers were read.
+
+    `align_score` says from 0 to 1 how well the text fits the audio, and clips that score badly are set aside.
+    """
 
     name: ClassVar[str] = "align"
     writes: ClassVar[dict[str, pa.DataType]] = {
@@ -22,27 +35,154 @@ class Align(Step):
         "align_score": pa.float64(),
     }
 
+    # ctc takes a CTC model, whisper a Whisper, and whisperx a wav2vec2 CTC model and `python`.
     aligner: AlignerKind = "ctc"
     model: str = "facebook/wav2vec2-base-960h"
+    # The Python of the environment that has WhisperX.
+    python: str | None = None
+    # A clip that scores less is set aside. Null fits the limit to each source, and 0 keeps every clip that aligns.
+    min_score: float | None = Field(None, ge=0, le=1)
+    # Keep the rows of a source's own test split whatever their score.
     keep_test: bool = True
+
+    @model_validator(mode="after")
+    def _whisperx_has_python(self) -> Self:
+        if self.aligner == "whisperx" and not self.python:
+            raise ValueError("the whisperx aligner needs `python`: the Python of an environment that has whisperx")
+        return self
 
     def models(self) -> list[str]:
         return [self.model]
 
+    def fit(self, corpus: Corpus) -> Self:
+        """Measure on a sample how late the model marks words and how well it scores this source."""
+        rows = corpus.sample(_SAMPLE, 0, corpus.table["text"].is_valid() if corpus.table.num_rows else None)
+        aligned = [result for _, result in self._align(rows, 0.0) if isinstance(result, Alignment)]
+        fitted = {
+            "clips": len(aligned),
+            "extra_delay": _delay([delay for alignment in aligned for delay in alignment.delays]),
+            "min_score": _limit([alignment.score for alignment in aligned]),
+            "coverage": self._coverage(rows),
+        }
+        return self.model_copy(update={"fitted": fitted})
+
+    def notes(self) -> list[str]:
+        if not self.fitted or not self.fitted["clips"]:
+            return []
+        notes = []
+        if self.min_score is None:
+            origin = "the default, since there are too few clips to fit one"
+            if self.fitted["clips"] >= _FEWEST:
+                origin = f"fitted on {self.fitted['clips']} clips"
+            notes.append(f"Clips that score below {self._min_score:g} are set aside ({origin}).")
+        if self.fitted["extra_delay"]:
+            notes.append(f"Times are corrected by {-self.fitted['extra_delay']:+.2f} s for this model's delay.")
+        if (coverage := self.fitted["coverage"]) < 0.99:
+            notes.append(f"{self.model} has {coverage:.0%} of the text's letters; the nearest stand in for the others.")
+        return notes
+
     def process(self, rows: list[Row]) -> None:
-        aligner = load_aligner(self.aligner, self.model)
-        for row in rows:
-            if not row["text"]:
-                reject(row, self.name, "no text")
-                continue
-            readings = row.get("readings") or [word.readings for word in expand_words(row["text"], row["language"])]
-            said = [pair for pair in zip(row["text"].split(), readings, strict=True) if pair[0] != SPEAKER_CHANGE]
-            (result,) = aligner.align([audio.load(row["audio"])], [[ways for _, ways in said]], row["language"])
+        for row, result in self._align(rows, self._fit.get("extra_delay", 0.0)):
             if isinstance(result, BadRow):
                 reject(row, self.name, str(result))
                 continue
-            row["align_score"] = result.score
-            row["words"] = [
-                Word(word=word, start=span.start, end=span.end, score=span.score, speaker=row["speaker"])
-                for (word, _), span in zip(said, result.spans, strict=True)
-            ]
+            row["words"], row["spoken_text"] = _words(row, result.spans), _spoken_text(row, result.spans)
+            row["align_score"] = round(result.score, 4)
+            if result.score < self._min_score and not (self.keep_test and row["split"] == "test"):
+                reject(row, self.name, f"aligns badly (score {result.score:.2f}, limit {self._min_score:g})")
+
+    @property
+    def _fit(self) -> dict[str, Any]:
+        return self.fitted or {}
+
+    @property
+    def _min_score(self) -> float:
+        return self._fit.get("min_score", _LOWEST_LIMIT) if self.min_score is None else self.min_score
+
+    def _align(self, rows: list[Row], extra_delay: float) -> Iterator[tuple[Row, Alignment | BadRow]]:
+        for first in range(0, len(rows), _BATCH_ROWS):
+            by_language: dict[str, list[tuple[Row, audio.Samples, Readings]]] = {}
+            for row in rows[first : first + _BATCH_ROWS]:
+                try:
+                    job = (row, _clip(row), [ways for word, ways in _readings(row) if word != SPEAKER_CHANGE])
+                    by_language.setdefault(row["language"], []).append(job)
+                except BadRow as reason:
+                    yield row, reason
+            for language, jobs in by_language.items():
+                own, clips, readings = zip(*jobs, strict=True)
+                aligner = load_aligner(self.aligner, self.model, extra_delay=extra_delay, python=self.python)
+                yield from zip(own, aligner.align(clips, readings, language), strict=True)
+
+    def _coverage(self, rows: list[Row]) -> float:
+        if self.aligner != "ctc" or not rows:
+            return 1.0
+        from phoasr.core.models.ctc import load_ctc
+
+        vocabulary = load_ctc(self.model).vocabulary
+        return round(fmean(vocabulary.coverage(row["text"], row["language"]) for row in rows), 3)
+
+
+def _limit(scores: list[float]) -> float:
+    """Half of the usual score for a model that hears the source well, and a smaller share the worse it does."""
+    return max(_LOWEST_LIMIT, round(median(scores) ** 2 / 2, 2)) if len(scores) >= _FEWEST else _LOWEST_LIMIT
+
+
+def _delay(delays: list[float]) -> float:
+    """The median, if the whole of its 99% confidence interval lies more than a step of the grid from zero."""
+    delays, outside = sorted(delays), math.floor(len(delays) / 2 - 1.3 * math.sqrt(len(delays)))
+    if len(delays) < _FEWEST or (delays[outside] <= TIME_GRID and delays[-1 - outside] >= -TIME_GRID):
+        return 0.0
+    return round(median(delays), 2)
+
+
+def _clip(row: Row) -> audio.Samples:
+    channels, rate = audio.decode(row["audio"] or "", end=_MAX_SECONDS + 0.1)
+    if len(channels) > _MAX_SECONDS * rate:
+        raise BadRow(f"too long (over {_MAX_SECONDS} s)")
+    if len(channels) < _MIN_SECONDS * rate:
+        raise BadRow(f"too short ({len(channels) / rate:.2f} s)")
+    return audio.resample(audio.to_mono(channels), rate)
+
+
+def _readings(row: Row) -> list[tuple[str, Any]]:
+    """Each written word with the ways to say it."""
+    written = (row["text"] or "").split()
+    if not set(written) - {SPEAKER_CHANGE}:
+        raise BadRow("no text")
+    if len(row.get("readings") or ()) == len(written):
+        return list(zip(written, row["readings"], strict=True))
+    return list(expand_words(row["text"], row["language"]))
+
+
+def _words(row: Row, spans: list[Span]) -> list[Word]:
+    written = [word for word in row["text"].split() if word != SPEAKER_CHANGE]
+    earlier = row["words"] or [{}] * len(spans)
+    if len(earlier) != len(spans):
+        # The text has changed since those words were timed.
+        earlier = [min(earlier, key=lambda old: abs(old["start"] - span.start)) for span in spans]
+    return [
+        Word(
+            word=word,
+            start=span.start,
+            end=span.end,
+            score=span.score and round(span.score, 3),
+            speaker=old.get("speaker") or row["speaker"],
+        )
+        for word, span, old in zip(written, spans, earlier, strict=True)
+    ]
+
+
+def _spoken_text(row: Row, spans: list[Span]) -> str:
+    """The text as the audio reads it. Words that are spelled out stay, and so does a spoken form of another origin."""
+    language, choices = row["language"], (span.reading for span in spans)
+    default, chosen = [], []
+    for written, ways in _readings(row):
+        choice = 0 if written == SPEAKER_CHANGE else next(choices)
+        if choice and plain_words(written, language) in [plain_words(way, language) for way in ways if way]:
+            choice = 0
+        default.append(ways[0] or written)
+        chosen.append(ways[choice] or written)
+    given = row["spoken_text"]
+    if given and (chosen == default or plain_words(given, language) != plain_words(" ".join(default), language)):
+        return given
+    return " ".join(chosen)

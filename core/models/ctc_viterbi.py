@@ -38,10 +38,13 @@ class Path:
     log_probs: NDArray[np.float32]
 
 
-def build_graph(words: Sequence[Sequence[Tokens]], blank: int, margin: float = 0.0) -> Graph:
+def build_graph(
+    words: Sequence[Sequence[Tokens]], blank: int, margin: float = 0.0, inner_blank: int | None = None
+) -> Graph:
     """The graph of some words, each a list of readings. An empty reading lets the word be skipped.
 
-    Any reading but a word's first costs `margin`, so that it is chosen only on that much evidence.
+    Any reading but a word's first needs `margin` nats of evidence, and more if it is shorter.
+    The blanks inside a word emit `inner_blank` if it is given, so that they can be scored apart from pauses.
     """
     states: list[tuple[int, int, int]] = [(blank, -1, -1)]
     costs, offsets, sources = [0.0], [0, 0], []
@@ -55,15 +58,15 @@ def build_graph(words: Sequence[Sequence[Tokens]], blank: int, margin: float = 0
 
     ends = [0]
     for word, readings in enumerate(words):
-        last_tokens = []
+        last_tokens, prices = [], _prices(readings, margin)
         for reading, tokens in enumerate(readings):
             before = ends
             for place, token in enumerate(tokens):
                 # A token follows itself only across a blank.
                 entries = [state for state in before if states[state][0] != token]
-                before = [add((token, word, reading), entries, margin if reading and not place else 0.0)]
+                before = [add((token, word, reading), entries, 0.0 if place else prices[reading])]
                 if place < len(tokens) - 1:
-                    before.append(add((blank, -1, -1), before))
+                    before.append(add((blank if inner_blank is None else inner_blank, -1, -1), before))
             last_tokens += before if tokens else []
         if last_tokens:
             skipped = [] if all(readings) else ends
@@ -71,6 +74,14 @@ def build_graph(words: Sequence[Sequence[Tokens]], blank: int, margin: float = 0
     tokens_, words_, readings_ = np.array(states, np.int32).T.copy()
     links = [np.array(values, np.int32) for values in (offsets, sources, ends)]
     return Graph(tokens_, words_, readings_, np.array(costs, np.float32), *links)
+
+
+def _prices(readings: Sequence[Tokens], margin: float) -> list[float]:
+    """What each reading costs. Skipping has no state to charge, so the others are priced against it."""
+    # A model that hears badly would rather have fewer tokens to account for.
+    prices = [0.0, *(margin * (1 + max(0, len(readings[0]) - len(tokens)) / 3) for tokens in readings[1:])]
+    skip = min((price for price, tokens in zip(prices, readings, strict=True) if not tokens), default=0.0)
+    return [price - skip for price in prices]
 
 
 def best_path(log_probs: NDArray[np.float32], graph: Graph) -> Path | None:
