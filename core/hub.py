@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile, errors
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile, errors
 from huggingface_hub.utils import httpx, parse_ratelimit_headers
 
 from phoasr.core.errors import PhoasrError
@@ -24,7 +24,7 @@ _WAITS = (1, 2, 4, 8, 16, 32)
 
 # Each file's path in the repository, and its place on disk or its bytes.
 Contents = Mapping[str, Path | bytes]
-Result = TypeVar("Result")
+Item = TypeVar("Item")
 
 
 def dataset_commit(repo: str, revision: str | None = None) -> str:
@@ -65,9 +65,7 @@ def upload(
             note(f"{repo} already has these files as {tag}.")
             return tagged
         destination.create()
-        commit = destination.add(contents)
-        while stale := destination.stale(commit, contents, replaces):
-            commit = destination.remove(stale[:COMMIT_FILES])
+        commit = destination.commit(destination.send(contents), destination.stale("main", contents, replaces))
         destination.seal(commit)
         return commit
 
@@ -81,7 +79,7 @@ class _Destination:
         if tag is not None and not re.fullmatch(r"(?!main$)\w+([.+-]\w+)*", tag, re.ASCII):
             raise PhoasrError(f"{tag!r} cannot be a tag. Use letters, digits, dots and dashes, such as v1.0.")
         self.api, self.repo, self.tag, self.public = HfApi(), repo, tag, public
-        self.place = {"repo_id": repo, "repo_type": repo_type}
+        self.place: dict[str, Any] = {"repo_id": repo, "repo_type": repo_type}
 
     def check(self) -> str | None:
         """Refuse a public repository unless that was asked for. Returns the commit that has the tag already."""
@@ -114,28 +112,24 @@ class _Destination:
     def create(self) -> None:
         _retry(partial(self.api.create_repo, **self.place, private=not self.public, exist_ok=True))
 
-    def add(self, contents: Contents) -> str:
-        # The card comes last, so that it never names files that have not arrived.
-        paths = sorted(contents, key=lambda path: (path == CARD, path))
-        with progress(None, "uploading", total=len(paths), unit="files") as bar:
-            for start in range(0, len(paths), COMMIT_FILES):
-                batch = [CommitOperationAdd(path, contents[path]) for path in paths[start : start + COMMIT_FILES]]
-                commit = _retry(partial(self._commit, batch, "Upload"))
+    def send(self, contents: Contents) -> list[CommitOperationAdd]:
+        """Transfer the large files without committing them, so that main stays whole while that lasts."""
+        additions = [CommitOperationAdd(path, content) for path, content in contents.items()]
+        with progress(None, "uploading", total=len(additions), unit="files") as bar:
+            for batch in _batches(additions):
+                _retry(partial(self.api.preupload_lfs_files, **self.place, additions=batch, free_memory=False))
                 bar.update(len(batch))
-        return commit
+        return additions
+
+    def commit(self, additions: list[CommitOperationAdd], stale: list[str]) -> str:
+        operations: list[CommitOperation] = [*additions, *map(CommitOperationDelete, stale)]
+        # The card comes last, so that it never describes files that have not arrived.
+        operations.sort(key=lambda operation: operation.path_in_repo == CARD)
+        return [_retry(partial(self._commit, batch)) for batch in _batches(operations)][-1]
 
     def stale(self, commit: str, contents: Contents, replaces: Sequence[str]) -> list[str]:
         older = self._files(commit).keys() - contents.keys()
         return sorted(path for path in older if any(fnmatch(path, pattern) for pattern in replaces))
-
-    def remove(self, paths: list[str]) -> str:
-        try:
-            return _retry(
-                partial(self._commit, [CommitOperationDelete(path) for path in paths], "Remove old files for")
-            )
-        except errors.EntryNotFoundError:
-            # An earlier try landed although its reply was lost.
-            return _retry(partial(self.api.repo_info, **self.place)).sha
 
     def seal(self, commit: str) -> None:
         if self.tag is None:
@@ -144,9 +138,13 @@ class _Destination:
         if self._tagged() != commit:
             raise self.tag_taken()
 
-    def _commit(self, operations: list, verb: str) -> str:
-        message = f"{verb} {self.tag or 'a new version'}"
-        return self.api.create_commit(**self.place, operations=operations, commit_message=message).oid
+    def _commit(self, operations: list[CommitOperation]) -> str:
+        commit = partial(self.api.create_commit, **self.place, commit_message=f"Upload {self.tag or 'a new version'}")
+        try:
+            return commit(operations=operations).oid
+        except errors.EntryNotFoundError:
+            # An earlier try landed although its reply was lost, so there is nothing left for it to delete.
+            return commit(operations=[each for each in operations if isinstance(each, CommitOperationAdd)]).oid
 
     def _tagged(self) -> str | None:
         # The list of refs gives an annotated tag's own hash, so the commit is asked for instead.
@@ -188,7 +186,11 @@ def hub_errors(repo: str, revision: str | None = None, *, resume: bool = False) 
         raise PhoasrError(f"The Hub did not serve {repo}: {summary}. {fix}") from error
 
 
-def _retry(call: Callable[[], Result]) -> Result:
+def _batches(items: list[Item]) -> list[list[Item]]:
+    return [items[start : start + COMMIT_FILES] for start in range(0, len(items), COMMIT_FILES)]
+
+
+def _retry(call: Callable[[], Item]) -> Item:
     """Wait out rate limits, server errors and cut connections. The client does that only for a file's transfer."""
     for wait in _WAITS:
         try:

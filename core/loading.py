@@ -1,5 +1,6 @@
 """Opens a build's folder or a Hub dataset at one known version."""
 
+import glob
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,7 +73,7 @@ class _Card:
     def open(self, root: str, commit: str, streaming: bool) -> OpenedDataset:
         from datasets import Audio, load_dataset
 
-        files = {split: [f"{root}/{path}" for path in paths] for split, paths in self.data_files.items()}
+        files = {split: [f"{glob.escape(root)}/{path}" for path in paths] for split, paths in self.data_files.items()}
         splits = load_dataset("parquet", data_files=files, streaming=streaming)
         for split, rows in splits.items():
             if isinstance(rows.features.get("audio"), Audio):

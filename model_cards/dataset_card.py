@@ -15,7 +15,7 @@ from phoasr.core.rows import SPLITS
 from phoasr.model_cards import markdown, paper_hours
 
 _CONFIGS = {
-    "refined": "Rows that passed every step, with no speaker, recording or audio shared between the splits",
+    "refined": "Rows that passed every step, split so that no speaker, recording or audio leaks, unless a note says so",
     "extended": "The default config's training rows, and the other cleaned training rows",
     "timestamped": "Rows that passed every step, in their source's own splits",
     "cleaned": "Rows with usable audio and text, whatever later steps made of them",

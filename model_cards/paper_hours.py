@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from phoasr.core.build_record import BuildRecord, SourceRecord
+from phoasr.core.rows import SPLITS
 
 # Hours by the paper's column.
 Hours = Mapping[str, float]
+# The last column is named after the extended config.
+_COLUMNS = ("original", "sampled", "final", *SPLITS)
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,8 @@ def _source_hours(record: BuildRecord, source: SourceRecord) -> Hours:
 
 
 def _compare(by: str, ours: Mapping[str, Hours], theirs: Mapping[str, Hours]) -> Comparison:
-    columns = list(dict.fromkeys(column for hours in theirs.values() for column in hours))
+    named = dict.fromkeys(column for hours in theirs.values() for column in hours)
+    columns = sorted(named, key=lambda column: _COLUMNS.index(column) if column in _COLUMNS else len(_COLUMNS))
 
     def cells(own: Hours, published: Hours) -> list[str]:
         return [

@@ -31,6 +31,12 @@ class Clip(_Strict):
     decision: Literal["keep", "drop"] = "keep"
     text: str | None = Field(None, pattern=r"\S")
 
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.text is None and "decision" not in self.model_fields_set:
+            raise ValueError(f"the clip {self.id} has neither a decision nor a text")
+        return self
+
 
 class Group(_Strict):
     """A speaker or a recording, spelt as in the build's rows."""

@@ -52,7 +52,9 @@ function save() {
 
 async function load(file) {
   try {
-    adopt(JSON.parse(await file.text()));
+    const content = JSON.parse(await file.text());
+    if (!LISTS.some((list) => Array.isArray(content[list]))) throw new TypeError();
+    adopt(content);
     byId("load-error").textContent = "";
   } catch {
     byId("load-error").textContent = `${file.name} is not a corrections file.`;

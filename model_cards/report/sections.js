@@ -52,7 +52,7 @@ function listen(sources) {
   const total = leftAfter(sources, 0)[0];
   const list = el("div.clips");
   const choose = (chosen) => {
-    const clips = data.clips.filter((clip) => clip.kind === chosen && names.has(clip.source));
+    const clips = data.clips.filter((clip) => clip.kind === chosen && names.has(clip.origin));
     buttons.forEach((button, n) => (button.ariaPressed = kinds[n][0] === chosen));
     const shown = clipCards(clips.toSorted((a, b) => a.score - b.score));
     fill(list, shown.length ? shown : el("p.panel.hint", {}, "The sample has none of these clips."));

@@ -2,12 +2,13 @@
 
 import tempfile
 from collections.abc import Collection, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from tqdm import tqdm
 
 from phoasr.core import hub
-from phoasr.core.build_record import CACHE_FOLDER, RECORD_FILE, BuildRecord
+from phoasr.core.build_record import RECORD_FILE, BuildRecord
 from phoasr.core.errors import PhoasrError
 from phoasr.core.progress import note
 from phoasr.model_cards import dataset_card
@@ -39,10 +40,11 @@ def push(
     record = selection.shareable_sources(built, leave_out)
     selection.check_files(folder, record)
     restricted = selection.restricted_licenses(record, stated)
-    (folder / CACHE_FOLDER).mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="push-", dir=folder / CACHE_FOLDER) as scratch:
+    with ExitStack() as stack:
         copies: dict[str, Path] = {}
         if leave_out_restricted:
+            # On the build's disk, since the copies can be as large as a source.
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix=".push-", dir=folder))
             record, copies = without_rows(record, restricted, folder, Path(scratch), configs)
         record = selection.only_configs(record, configs)
         if not allow_outside:

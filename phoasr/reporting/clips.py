@@ -17,7 +17,7 @@ from phoasr.core.build_record import BuildRecord, DataFile
 from phoasr.core.errors import BadRow
 from phoasr.core.rows import Row, reason_kind
 from phoasr.model_cards import report_page
-from phoasr.reporting.survey import KEPT, PICKS_PER_REASON, Pick, Survey
+from phoasr.reporting.survey import KEPT, OUTCOMES, PICKS_PER_REASON, Pick, Survey
 
 Clip = dict[str, Any]
 Item = TypeVar("Item")
@@ -25,7 +25,20 @@ Item = TypeVar("Item")
 _MOST_CLIPS = 200
 _MOST_SECONDS = 30
 _MOST_CHARACTERS = 3000
-_SHOWN = ("source", "id", "speaker", "recording", "gender", "region", "duration", "rejected", "text", "hypothesis")
+# `origin` is the build's source, and `source` the row's column, which a manifest can set.
+_SHOWN = (
+    "origin",
+    "source",
+    "id",
+    "speaker",
+    "recording",
+    "gender",
+    "region",
+    "duration",
+    "rejected",
+    "text",
+    "hypothesis",
+)
 
 
 def fitted_clips(folder: Path, record: BuildRecord, surveys: list[Survey], room: int) -> list[Clip]:
@@ -61,12 +74,19 @@ def _read_picks(folder: Path, record: BuildRecord, picks: list[Pick]) -> list[Ro
     by_file: dict[str, list[Pick]] = defaultdict(list)
     for pick in picks:
         by_file[pick.file.path].append(pick)
+    holders: dict[tuple[str, str], list[DataFile]] = defaultdict(list)
+    for file in sorted(record.files, key=lambda file: "raw" in file.splits):
+        if not file.splits.keys() & OUTCOMES:
+            holders[_shard(file)].append(file)
     found = {}
     for path, own in by_file.items():
-        rows = dict(_rows_at(pq.ParquetFile(folder / path), [pick.row for pick in own]))
-        _add_audio(folder, record, own[0].file, list(rows.values()))
-        found[path] = rows
-    return [found[pick.file.path][pick.row] for pick in picks]
+        found[path] = dict(_rows_at(pq.ParquetFile(folder / path), [pick.row for pick in own]))
+        _add_audio(list(found[path].values()), folder, holders[_shard(own[0].file)])
+    return [found[pick.file.path][pick.row] | {"origin": pick.file.source} for pick in picks]
+
+
+def _shard(file: DataFile) -> tuple[str, str]:
+    return file.source, Path(file.path).name.partition("-")[0]
 
 
 def _rows_at(parquet: pq.ParquetFile, wanted: list[int], columns: list[str] | None = None) -> Iterator[tuple[int, Row]]:
@@ -79,20 +99,13 @@ def _rows_at(parquet: pq.ParquetFile, wanted: list[int], columns: list[str] | No
         start = end
 
 
-def _add_audio(folder: Path, record: BuildRecord, file: DataFile, rows: list[Row]) -> None:
+def _add_audio(rows: list[Row], folder: Path, holders: list[DataFile]) -> None:
     """`rejects` holds no audio. The same shard has it in `cleaned`, or failing that in `raw`."""
     for row in rows:
         row["flac"] = (row.pop("audio", None) or {}).get("bytes")
         row["cleaned"] = row["flac"] is not None
-    shard = [
-        other
-        for other in record.files
-        if other.source == file.source and other.path.endswith("/" + Path(file.path).name)
-    ]
     missing = {row["id"]: row for row in rows if not row["cleaned"]}
-    for other in sorted(shard, key=lambda other: "raw" in other.splits):
-        if not missing or other.splits.keys() & {"timestamped", "rejects"}:
-            continue
+    for other in itertools.takewhile(lambda _: missing, holders):
         parquet = pq.ParquetFile(folder / other.path)
         places = [n for n, name in enumerate(parquet.read(["id"])["id"].to_pylist()) if name in missing]
         for _, stored in _rows_at(parquet, places, ["id", "audio"]):

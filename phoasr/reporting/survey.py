@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from phoasr.core.build_record import BuildRecord, DataFile
 from phoasr.core.rows import COLUMNS
 
+# Together these configs hold each row once.
+OUTCOMES = {"timestamped", "rejects"}
 KEPT = "kept"
 GROUPS = ("gender", "region", "age", "text_origin")
 PICKS_PER_REASON = 24
@@ -60,7 +62,7 @@ class Survey:
         self.passing, self.limits = np.zeros(2), [np.inf, -np.inf]
         self._random = np.random.default_rng(zlib.crc32(source.encode()))
         own = [file for file in record.files if file.source == source]
-        for files in _batches([file for file in own if file.splits.keys() & {"timestamped", "rejects"}]):
+        for files in _batches([file for file in own if file.splits.keys() & OUTCOMES]):
             rows = pa.concat_tables([_read(folder / file.path) for file in files], promote_options="default")
             columns = {name: rows[name].combine_chunks() for name in rows.column_names}
             self._count(columns)

@@ -107,6 +107,8 @@ class Fault:
 
 class HubServer(ThreadingHTTPServer):
     request_queue_size = 64
+    # What a 429 tells clients to wait.
+    rate_limit_seconds = 0
 
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -146,6 +148,8 @@ class Handler(BaseHTTPRequestHandler):
         status, content = (fault, b"<html>Try later</html>") if isinstance(fault, int) else self.route(request)
         if fault == "lost":
             return
+        if fault == 429:
+            self.reply_headers["RateLimit"] = f'"api";r=0;t={self.server.rate_limit_seconds}'
         request.status, request.sent = status, 0 if self.command == "HEAD" else len(content)
         self.send_response(status)
         for name, value in ({"Content-Length": len(content)} | self.reply_headers).items():
