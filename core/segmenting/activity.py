@@ -1,5 +1,6 @@
 """When somebody is speaking, on the 20 ms grid."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import tee
 
@@ -42,11 +43,25 @@ class Activity:
         """The start and end, in seconds, of each run of speech between two pauses."""
         return runs(self.speech) * TIME_GRID
 
+    def share(self, start: float, end: float) -> float:
+        """How much of the time from `start` to `end` is speech."""
+        frames = self.speech[_frames(start, end)]
+        return float(frames.sum() / max(1, len(frames)))
+
+    def without(self, spans: Iterable[tuple[float, float]]) -> "Activity":
+        speech = self.speech.copy()
+        for start, end in spans:
+            speech[_frames(start, end)] = False
+        return Activity(self.levels, without_short_runs(speech, _MIN_SPEECH))
+
+    def is_speech(self, times: NDArray[np.float64]) -> Mask:
+        return self.speech.take((times / TIME_GRID).round().astype(int), mode="clip")
+
     def quietest(self, start: float, end: float) -> tuple[float, float]:
         """The time and the level of the quietest moment from `start` to `end`."""
-        first = min(round(start / TIME_GRID), len(self.levels) - 1)
-        levels = self.levels[first : max(first + 1, round(end / TIME_GRID))]
-        return (first + int(levels.argmin())) * TIME_GRID, float(levels.min())
+        frames = _frames(min(start, self.seconds - TIME_GRID), end)
+        levels = self.levels[frames]
+        return (frames.start + int(levels.argmin())) * TIME_GRID, float(levels.min())
 
 
 def listen(recording: Recording, ignored: Mask | None = None) -> Activity:
@@ -82,6 +97,11 @@ def without_short_runs(mask: Mask, frames: int) -> Mask:
 def nearby_max(values: Samples, reach: int) -> Samples:
     """The largest value within `reach` places of each."""
     return sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1).max(axis=1)
+
+
+def _frames(start: float, end: float) -> slice:
+    first = round(start / TIME_GRID)
+    return slice(first, max(first + 1, round(end / TIME_GRID)))
 
 
 def _levelled(block: Samples) -> Samples:

@@ -26,7 +26,9 @@ class Side:
 
 
 def call_sides(recording: Recording) -> list[Side]:
-    """The two sides of a recording of two channels, without each other's crosstalk; none if it is not a call."""
+    """The two sides of a call, without each other's crosstalk; none for any other recording."""
+    if recording.channels != 2:
+        return []
     blocks = [[audio.window_levels(channel, recording.rate) for channel in block.T] for block in recording.blocks()]
     levels = [np.concatenate(channel) for channel in zip(*blocks, strict=True)]
     if not levels or len(levels[0]) < 2 * _ALONE:
@@ -37,7 +39,7 @@ def call_sides(recording: Recording) -> list[Side]:
         return []
     sides = []
     for channel, other in ((0, 1), (1, 0)):
-        part = replace(recording, channel=channel)
+        part = replace(recording, channel=channel, channels=1)
         # Halfway between what this side shows when it speaks, and when the other does.
         limit = max(-_CROSSTALK, (min(leads[channel], _CROSSTALK) - leads[other]) / 2)
         sides.append(Side(part, listen(part, ignored=ahead[channel] < limit)))

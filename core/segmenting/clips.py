@@ -1,0 +1,30 @@
+"""What segmenting finds."""
+
+from dataclasses import dataclass
+
+from phoasr.core.rows import TIME_GRID
+from phoasr.core.segmenting.activity import Activity
+from phoasr.core.segmenting.pauses import Lengths, Span, speech_spans
+
+# In seconds: less than this is a click or a breath, in which a recogniser would invent words.
+_LEAST_SPEECH = 0.24
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A part of a recording, on one side if it is a call, or text that has no part. `problem` says why it is not used."""
+
+    span: Span | None
+    side: int = 0
+    text: str | None = None
+    speaker: str | None = None
+    problem: str | None = None
+
+
+def speech_clips(activity: Activity, side: int, lengths: Lengths) -> list[Clip]:
+    """All the speech of one side, cut at its pauses."""
+    clips = []
+    for start, end in speech_spans(activity, lengths):
+        is_noise = activity.share(start, end) * (end - start) < _LEAST_SPEECH - TIME_GRID / 2
+        clips.append(Clip((start, end), side, problem="too brief for speech" if is_noise else None))
+    return clips
