@@ -2,6 +2,7 @@
 
 from phoasr.core.text.characters import SPEAKER_CHANGE, strip_accents
 from phoasr.core.text.forms import (
+    Expansion,
     comparable_words,
     expand_words,
     normalize,
@@ -12,14 +13,19 @@ from phoasr.core.text.forms import (
     unspeakable,
     write_numbers,
 )
-from phoasr.core.text.language import Expansion
+from phoasr.core.text.lexicon import Lexicon
+from phoasr.core.text.pairing import comparable_pair
+from phoasr.core.text.vi.syllables import place_tones
 
 __all__ = [
     "SPEAKER_CHANGE",
     "Expansion",
+    "Lexicon",
+    "comparable_pair",
     "comparable_words",
     "expand_words",
     "normalize",
+    "place_tones",
     "plain_words",
     "spoken_words",
     "strip_accents",

@@ -1,10 +1,54 @@
 """What holds for characters in every language."""
 
+import re
 import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
 
 SPEAKER_CHANGE = "<sc>"
+# For caches of words: enough for a corpus's common vocabulary, and a few megabytes each.
+VOCABULARY = 1 << 16
+
+_OPENING = "\"'([{«‹“„‘¿¡…"
+_CLOSING = "\"')]}»›”’.,;:!?…"
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_LOOSE_APOSTROPHE = re.compile(r"(?<!\w)'|'(?!\w)")
+
+
+class Translation(dict[int, str]):
+    """A table for `str.translate` that asks a function about each character once."""
+
+    def __init__(self, translate: Callable[[str], str]) -> None:
+        self._translate = translate
+
+    def __missing__(self, code: int) -> str:
+        self[code] = translated = self._translate(chr(code))
+        return translated
 
 
 def strip_accents(text: str) -> str:
+    """`Đường` becomes `Duong`. The vowel signs of Indic scripts and Thai are not accents, and stay."""
     decomposed = unicodedata.normalize("NFD", text.replace("đ", "d").replace("Đ", "D"))
-    return unicodedata.normalize("NFC", "".join(c for c in decomposed if not "\u0300" <= c <= "\u036f"))
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
+
+
+@lru_cache(VOCABULARY)
+def peel(word: str) -> tuple[str, str, str]:
+    """A written word as the punctuation before it, its core and the punctuation after it."""
+    rest = word.lstrip(_OPENING)
+    core = rest.rstrip(_CLOSING)
+    return word[: len(word) - len(rest)], core, rest[len(core) :]
+
+
+def is_said(word: str) -> bool:
+    """Whether a word is more than punctuation, symbols or the mark of a new speaker."""
+    return word != SPEAKER_CHANGE and any(map(str.isalnum, word))
+
+
+_WORD_CHARACTERS = Translation(lambda c: c if c == "'" or unicodedata.category(c)[0] in "LMN" else " ")
+
+
+def bare_words(text: str) -> list[str]:
+    """The runs of letters, marks and digits, with apostrophes inside them."""
+    letters = text.replace(SPEAKER_CHANGE, " ").translate(_WORD_CHARACTERS)
+    return (_LOOSE_APOSTROPHE.sub(" ", letters) if "'" in letters else letters).split()

@@ -1,68 +1,147 @@
-"""A text's forms: tidy, spoken, plain and comparable."""
+"""A text's forms: tidy, spoken, plain, and with its numbers in digits."""
 
 import re
 import unicodedata
+from functools import cache
+from typing import NamedTuple
 
-from phoasr.core.text.characters import SPEAKER_CHANGE
-from phoasr.core.text.language import Expansion
+from phoasr.core.text.characters import bare_words, is_said, peel
+from phoasr.core.text.choices import default_reading, readings
+from phoasr.core.text.english import English
+from phoasr.core.text.language import Language, Rewrite, Said
+from phoasr.core.text.lexicon import Lexicon
+from phoasr.core.text.tidying import tidy_characters, tidy_layout
+from phoasr.core.text.vi import Vietnamese
 
-_TONES = "\u0300\u0301\u0309\u0303\u0323"
-_SAME = {"ngàn": "nghìn", "lẻ": "linh"}
+# A language gets rules of its own by a subclass and a line here.
+_LANGUAGES: dict[str, type[Language]] = {"vi": Vietnamese, "en": English}
+# A mark between two numbers is kept, or `100, 200` would become one number.
+_SENTENCE_MARKS = re.compile(r"(?<![\d.,;:!?])[.,;:!?]++(?= |$)|(?<=\d)[.,;:!?]++(?= \D|$)")
+
+
+class Expansion(NamedTuple):
+    """A written word and the ways to say it, the default first. What is not said has the empty reading."""
+
+    written: str
+    readings: tuple[str, ...]
+
+
+@cache
+def rules(language: str) -> Language:
+    """The rules for a code such as `vi` or `en-US`."""
+    code = re.split("[-_]", language.lower())[0]
+    return _LANGUAGES.get(code, Language)(code)
 
 
 def tidy(text: str, language: str = "vi", tone_style: str = "hòa") -> str:
-    if language == "vi":
-        text = unicodedata.normalize("NFD", text)
-        text = re.sub(rf"(?i)(?<!q)(o(?=[ae])|u(?=y))(.)([{_TONES}])(?![\w\u0300-\u036f])", r"\1\3\2", text)
-        if tone_style == "hoà":
-            text = re.sub(rf"(?i)(o|u)([{_TONES}])((?<=o.)[ae]|y)(?![\w\u0300-\u036f])", r"\1\3\2", text)
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    """NFC, one tone placement, and plain quotes, dashes, letters and spaces. No word changes."""
+    return rules(language).respell(tidy_layout(text, latin=rules(language).is_latin), tone_style)
 
 
 def unspeakable(text: str, language: str) -> str | None:
-    if "<unk>" in text.lower():
-        return "words are missing (<unk>)"
-    return None if plain_words(text, language) else "no words"
-
-
-def expand_words(text: str, language: str = "vi", *, transliterate: bool = False) -> list[Expansion]:
-    return [Expansion(word, (_say(word, language),)) for word in text.split()]
-
-
-def _say(word: str, language: str) -> str:
-    from num2words import num2words
-
-    if not plain_words(word, language):
-        return ""
-    word = re.sub(r"(?<=\d)[.,](?=\d{3})", "", word)
-    return " ".join(re.sub(r"\d+", lambda m: f" {num2words(int(m[0]), lang=language)} ", word).split())
-
-
-def normalize(text: str, language: str = "vi", *, transliterate: bool = False) -> str:
-    return " ".join(word.readings[0] or word.written for word in expand_words(text, language))
-
-
-def write_numbers(text: str, language: str) -> str:
-    return text
-
-
-def plain_words(text: str, language: str) -> list[str]:
-    text = tidy(text.replace(SPEAKER_CHANGE, " "), language).lower()
-    return "".join(c if unicodedata.category(c)[0] in "LMN" or c == "'" else " " for c in text).split()
-
-
-def spoken_words(text: str, language: str) -> list[str]:
-    return plain_words(normalize(text, language), language)
-
-
-def comparable_words(text: str, language: str) -> list[str]:
-    return [_SAME.get(word, word) for word in spoken_words(text, language)]
+    """Why a tidy text cannot be what somebody said, if so."""
+    return rules(language).unspeakable(text)
 
 
 def tone_variants(word: str, language: str) -> list[str]:
-    letters = unicodedata.normalize("NFD", word)
-    if language != "vi" or not re.search(f"[{_TONES}]", letters):
+    """The syllables that differ from this one only in tone."""
+    return rules(language).tone_variants(word)
+
+
+def _read(text: str, language: str, lexicon: Lexicon | None) -> tuple[list[str], list[Said]]:
+    words = unicodedata.normalize("NFC", text).split()
+    said = [*rules(language).read(words)]
+    return words, [*said, *lexicon.read(words, rules(language))] if lexicon else said
+
+
+def _punctuated(said: Said, reading: str) -> str:
+    return f"{said.opening}{reading}{said.closing}"
+
+
+def spoken_parts(text: str, language: str, lexicon: Lexicon | None = None) -> list[str]:
+    """The default reading of each written word, with its punctuation."""
+    words, all_said = _read(text, language, lexicon)
+    for said in all_said:
+        words[said.position] = _punctuated(said, default_reading(said.pattern))
+    return words
+
+
+def join_parts(written: list[str], spoken: list[str]) -> str:
+    """A text of `spoken_parts`. The comma of `20 000,` joins the word before, as its own word is silent."""
+    pieces = []
+    for word, part in zip(written, spoken, strict=True):
+        if part:
+            is_left_over = part != word and not is_said(part) and part == peel(word)[2]
+            pieces.append(part if is_left_over else " " + part)
+    return "".join(pieces).lstrip()
+
+
+def normalize(text: str, language: str = "vi", *, transliterate: bool = False, lexicon: Lexicon | None = None) -> str:
+    """The text as it is said. Plain words, case and punctuation stay."""
+    spoken = join_parts(text.split(), spoken_parts(text, language, lexicon))
+    return rules(language).loanwords(spoken) if transliterate else spoken
+
+
+def expand_words(
+    text: str, language: str = "vi", *, transliterate: bool = False, lexicon: Lexicon | None = None
+) -> list[Expansion]:
+    """The ways to say each word of `text.split()`. A loanword's local reading is first with `transliterate`."""
+    words, all_said = _read(text, language, lexicon)
+    ways = [[word] for word in words]
+    for said in all_said:
+        ways[said.position] = [_punctuated(said, reading) for reading in readings(said.pattern)]
+    expansions = []
+    for written, spoken in zip(text.split(), ways, strict=True):
+        spoken = [reading if is_said(reading) else "" for reading in spoken]
+        local = rules(language).loanwords(spoken[0])
+        ordered = [local, *spoken] if transliterate else [*spoken, local]
+        expansions.append(Expansion(written, tuple(dict.fromkeys(ordered))))
+    return expansions
+
+
+def _folded(text: str, language: str) -> str:
+    return rules(language).respell(tidy_characters(text).lower(), "hòa")
+
+
+def plain_words(text: str, language: str) -> list[str]:
+    """Lower case, one tone placement and no punctuation. Marks and digits stay."""
+    return bare_words(_folded(text, language))
+
+
+def spoken_choices(text: str, language: str) -> tuple[list[str], list[Said]]:
+    """A text's words and their patterns, read with no regard to case or sentence punctuation."""
+    folded = " ".join(_folded(text, language).split())
+    return _read(_SENTENCE_MARKS.sub("", folded), language, None)
+
+
+def spoken_words(text: str, language: str) -> list[str]:
+    """The plain words of the spoken form, the same whatever the text's case, punctuation and tone placement."""
+    words, all_said = spoken_choices(text, language)
+    for said in all_said:
+        words[said.position] = default_reading(said.pattern).lower()
+    return bare_words(" ".join(words))
+
+
+def comparable_words(text: str, language: str) -> list[str]:
+    """`spoken_words` with one variant for each way to say a number, for counting errors."""
+    return rules(language).unify(spoken_words(text, language))
+
+
+def numbers_in_digits(text: str, language: str) -> list[Rewrite]:
+    """The numbers in words that writing has in digits, provided that the text then reads back as the same words."""
+    rewrites = rules(language).find_numbers(text.split())
+    if rewrites and comparable_words(with_rewrites(text, rewrites), language) != comparable_words(text, language):
         return []
-    tones = "\u0301\u0323" if word.endswith(("c", "ch", "p", "t")) else _TONES
-    variants = [unicodedata.normalize("NFC", re.sub(f"[{_TONES}]", tone, letters)) for tone in tones]
-    return [variant for variant in variants if variant != word]
+    return rewrites
+
+
+def with_rewrites(text: str, rewrites: list[Rewrite]) -> str:
+    words = text.split()
+    for start, end, written in reversed(rewrites):
+        words[start:end] = [written]
+    return " ".join(words) if rewrites else text
+
+
+def write_numbers(text: str, language: str) -> str:
+    """The text with digits for its years, dates, amounts and measures. Only Vietnamese has rules for this."""
+    return with_rewrites(text, numbers_in_digits(text, language))

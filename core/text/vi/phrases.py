@@ -1,0 +1,159 @@
+"""Forms that are written as several words. Each rule gives one pattern for each word that it takes."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from phoasr.core.text.characters import peel
+from phoasr.core.text.choices import either
+from phoasr.core.text.tidying import tidy_characters
+from phoasr.core.text.vi import codes, cues, dates, quantities
+from phoasr.core.text.vi.context import Spot, ends_in_pause, fold
+from phoasr.core.text.vi.figures import read_dashed
+from phoasr.core.text.vi.numbers import THOUSAND, digit_by_digit, fraction, in_full, integer, number
+
+# The longest phrase is a formation with spaces, 4 - 1 - 2 - 1 - 2.
+_MAX_WORDS = 9
+_DIALLED = re.compile(r"\+?\d[\d.()-]*")
+_PHONE = re.compile(r"0[1-9]\d{7,9}|\+\d{9,13}|84[235789]\d{8}")
+_HOTLINE = re.compile(r"1[89]00(?:\d{4}|\d{6})")
+_YEAR_RANGE = re.compile(r"1[89]00[- ](?:1[89]|20)\d\d")
+_LAST_GROUP = re.compile(r"(\d{3})(,\d+)?(\D.*)?")
+_SCALE = re.compile(rf"({'|'.join(sorted(cues.SCALE))})({quantities.RATE})?", re.IGNORECASE)
+_GROUP_NAMES = ("", THOUSAND, "triệu", "tỷ")
+
+
+def read_phrase(core: str, spot: Spot) -> list[str] | None:
+    """The phrase that starts with this word, if there is one."""
+    cores = [core, *_run_on(spot)]
+    return next(filter(None, (rule(cores, spot) for rule in _RULES)), None)
+
+
+def _run_on(spot: Spot) -> Iterator[str]:
+    """The words that follow without a pause, as far as the first ordinary one that is not a scale."""
+    for index in range(spot.end, min(len(spot.words), spot.start + _MAX_WORDS)):
+        core = peel(spot.words[index])[1]
+        is_ordinary = core.isalpha() and fold(core) not in cues.SCALE and core.strip("IVX") and core != "CN"
+        if ends_in_pause(spot.words[index - 1]) or is_ordinary or not core or len(core) > 30:
+            return
+        yield tidy_characters(core).translate(codes.PLAIN_NUMERALS)
+
+
+def _covering(spot: Spot, count: int) -> Spot:
+    return Spot(spot.words, spot.start, spot.start + count)
+
+
+def _read_phone(cores: list[str], spot: Spot) -> list[str] | None:
+    count = next((index for index, core in enumerate(cores) if not _DIALLED.fullmatch(core)), len(cores))
+    for groups in (cores[:end] for end in range(count, 0, -1)):
+        written = " ".join(groups)
+        digits = re.sub(r"[^+\d]", "", written)
+        if len(digits) < 4 or dates.FULL_DATE.match(written) and len(digits) <= 8:
+            return None
+        place = _covering(spot, len(groups))
+        is_announced = spot.near(cues.PHONE, 4, 0) and not place.before(cues.COUNTED) and len(digits) <= 13
+        if _HOTLINE.fullmatch(digits) and written[:4].isdecimal():
+            if is_announced or not (
+                _YEAR_RANGE.fullmatch(written) or place.before(cues.COUNTED) or digits.endswith("0000")
+            ):
+                prefix = either(digit_by_digit(digits[:4]), integer(digits[:4]))
+                return [f"{prefix} {digit_by_digit(groups[0][4:])}", *map(digit_by_digit, groups[1:])]
+        elif _is_phone(written, digits, is_announced, spot):
+            return [f"{'{cộng|}' if group[0] == '+' else ''} {digit_by_digit(group)}" for group in groups]
+    return None
+
+
+def _is_phone(written: str, digits: str, is_announced: bool, spot: Spot) -> bool:
+    if _PHONE.fullmatch(digits) and not dates.FULL_DATE.match(written):
+        return digits[0] == "0" or not re.fullmatch(r"\+?\d{1,3}(?:[. ]\d{3})+", written) or written[:4] == "+84 "
+    is_year = len(digits) == 4 and digits[:2] in ("19", "20") and digits != "1900"
+    is_direct = spot.after(cues.PHONE) or spot.previous in ("số", "là")
+    return is_announced and is_direct and not is_year and not digits.endswith("000")
+
+
+def _read_spaced_thousands(cores: list[str], spot: Spot) -> list[str] | None:
+    """1 250 000, each group with its own scale."""
+    if len(cores) < 2 or not re.fullmatch(r"-?[1-9]\d{0,2}", cores[0]) or spot.after(cues.MONTH | cues.DAY):
+        return None
+    groups, fractional, suffix = [cores[0].lstrip("-")], "", ""
+    for core in cores[1:5]:
+        if fractional or suffix or not (found := _LAST_GROUP.fullmatch(core)):
+            break
+        if found[3] and not quantities.read_units(found[3], spot):
+            break
+        groups.append(found[1])
+        fractional, suffix = found[2] or "", found[3] or ""
+    if len(groups) < 2 or (spot.after(cues.LABEL) and spot.previous != "số" and groups[-1] != "000"):
+        return None
+    said = []
+    for index, group in enumerate(groups):
+        rank = len(groups) - 1 - index
+        name = _GROUP_NAMES[rank] if rank < 4 else THOUSAND + (" tỷ" if groups[1] == "000" else "")
+        said.append(f"{in_full(int(group), inner=index > 0)} {name}" if int(group) else "")
+    said[0] = f"{'âm' if cores[0][0] == '-' else ''} {said[0]}"
+    said[-1] += number("0" + fractional).removeprefix("không") + f" {quantities.read_units(suffix, spot)}"
+    return said
+
+
+def _read_scaled_price(cores: list[str], spot: Spot) -> list[str] | None:
+    """$5 triệu is `năm triệu đô la`."""
+    scales = [*takewhile(bool, map(_SCALE.fullmatch, cores[1:3]))]
+    low, _, high = cores[0].partition("-")
+    if not scales or not (price := quantities.read_price(low, spot, scaled=True)):
+        return None
+    amount, currency = price
+    if high:
+        if not (upper := quantities.read_amount(high.lstrip("$€£"), spot)):
+            return None
+        amount += f" đến {upper}"
+    if _covering(spot, 1 + len(scales)).before(cues.CURRENCY):
+        currency = ""
+    *others, last = (scale[1] for scale in scales if scale)
+    return [amount, *others, f"{last} {currency} {quantities.read_rate(last, scales[-1] and scales[-1][2], spot)}"]
+
+
+def _read_spaced_plate(cores: list[str], spot: Spot) -> list[str] | None:
+    """29-B1 123.45 and 51F - 123.45."""
+    if not (series := codes.PLATE_SERIES.fullmatch(cores[0])):
+        return None
+    dash = [""] if cores[1:2] == ["-"] else []
+    digits = "".join(cores[1 + len(dash) : 2 + len(dash)])
+    if not codes.PLATE_NUMBER.fullmatch(digits) or not ("." in digits or spot.near(cues.PLATE, 4, 0)):
+        return None
+    return [codes.plate_series(*series.groups()), *dash, codes.plate_number(digits)]
+
+
+def _read_spaced_dashes(cores: list[str], spot: Spot) -> list[str] | None:
+    count = 1
+    while cores[count : count + 1] == ["-"] and count + 1 < len(cores):
+        count += 2
+    if count == 1:
+        return None
+    if count == 5 and (found := dates.FULL_DATE.fullmatch("".join(cores[:5]))) and len(found[3]) == 4:
+        return [dates.day(found[1], spot), "tháng", dates.month(found[2]), "năm", integer(found[3])]
+    if count == 3 and (found := dates.MONTH_YEAR.fullmatch("".join(cores[:3]))) and spot.after(cues.MONTH):
+        return [dates.month(found[1]), "năm", integer(found[2])]
+    said = read_dashed(cores[:count:2], _covering(spot, count), spaced=True)
+    if said and count == 3 and spot.near(cues.SEASON, 3, 0) and cores[0].isdecimal() and len(cores[0]) == 4:
+        said[1] = "{|đến}"
+    return said
+
+
+def _read_mixed_fraction(cores: list[str], spot: Spot) -> list[str] | None:
+    """5 1/2."""
+    if len(cores) < 2 or not (found := re.fullmatch(r"([1-7])/([2-8])", cores[1])) or found[1] >= found[2]:
+        return None
+    if not re.fullmatch(r"-?\d\d?", cores[0]) or spot.after(cues.ORDINAL | cues.LABEL | cues.DATE):
+        return None
+    whole = f"{'âm' if cores[0][0] == '-' else ''} {integer(cores[0].lstrip('-'))}"
+    return [whole, f"{{và|}} {fraction(*found.groups())}"]
+
+
+_RULES = (
+    _read_phone,
+    _read_spaced_plate,
+    _read_spaced_thousands,
+    _read_scaled_price,
+    _read_spaced_dashes,
+    _read_mixed_fraction,
+)
