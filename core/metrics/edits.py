@@ -1,18 +1,17 @@
 """Word and character error rates."""
 
-import unicodedata
 from collections.abc import Sequence
 from itertools import zip_longest
 
 from rapidfuzz.distance import Levenshtein
 
 from phoasr.core.metrics.ratios import Counts, as_counts, ratio
-from phoasr.core.text import SPEAKER_CHANGE, comparable_words
+from phoasr.core.text import SPEAKER_CHANGE, comparable_pair, place_tones
 
 
 def written_words(text: str) -> list[str]:
     """The words that O-WER counts: as written, with their case and punctuation."""
-    return unicodedata.normalize("NFC", text).replace(SPEAKER_CHANGE, " ").split()
+    return place_tones(text).replace(SPEAKER_CHANGE, " ").split()
 
 
 def word_errors(reference_words: Sequence[str], hypothesis_words: Sequence[str]) -> int:
@@ -30,11 +29,6 @@ def aligned_words(
         for _, start, end, heard_start, heard_end in Levenshtein.opcodes(reference_words, hypothesis_words)
         for pair in zip_longest(reference_words[start:end], hypothesis_words[heard_start:heard_end])
     ]
-
-
-def comparable_pair(reference: str, hypothesis: str, language: str) -> tuple[list[str], list[str]]:
-    """The words that N-WER counts on each side."""
-    return comparable_words(reference, language), comparable_words(hypothesis, language)
 
 
 def o_wer_counts(references: Sequence[str], hypotheses: Sequence[str]) -> Counts:

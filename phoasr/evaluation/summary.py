@@ -1,6 +1,7 @@
 """Puts scores, intervals, groups and the worst rows into one result that JSON can hold."""
 
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,8 @@ import numpy as np
 
 from phoasr.core.errors import PhoasrError
 from phoasr.core.metrics import COLLAR, Counts, interval, paired_test, ratio
-from phoasr.core.metrics.edits import aligned_words, comparable_pair
+from phoasr.core.metrics.edits import aligned_words
+from phoasr.core.text import comparable_pair
 from phoasr.evaluation.matching import Matching, Pair
 from phoasr.evaluation.measuring import METRICS, Measured, measure
 from phoasr.evaluation.transcripts import GROUPINGS, Transcript
@@ -71,14 +73,22 @@ def _scores(counts: Mapping[str, Counts]) -> Result:
 
 
 def _by_group(measured: Mapping[str, Measured], grouping: str) -> dict[str, Result]:
+    names = Counter(row.groups[grouping] for row in measured["n_wer"].references if grouping in row.groups)
+    # `Female` and `female` are one group, under its commonest spelling.
+    usual = {_folded(name): name for name, _ in reversed(names.most_common())}
+    group_of: dict[str | None, str] = {name: usual[_folded(name)] for name in names}
     groups: dict[str | None, dict[str, Counts]] = defaultdict(dict)
     for metric, (references, counts) in measured.items():
         members = defaultdict(list)
         for index, reference in enumerate(references):
-            members[reference.groups.get(grouping)].append(index)
+            members[group_of.get(reference.groups.get(grouping))].append(index)
         for name, indices in members.items():
             groups[name][metric] = counts[indices]
     return {name: _scores(groups[name]) for name in sorted(filter(None, groups))}
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _worst(pairs: Sequence[Pair], measured: Measured, count: int) -> list[Result]:

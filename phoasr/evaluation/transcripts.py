@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, tee
@@ -51,8 +52,8 @@ class Transcript:
         """Raises `ValueError`, with the cause, for a row of the wrong shape."""
         if not isinstance(row, Mapping):
             raise ValueError("it is not a JSON object")
-        if "session_id" in row and isinstance(row.get("words"), str):
-            segment = {"recording": row["session_id"], "offset": row.get("start_time"), "text": row["words"]}
+        if "session_id" in row and "text" not in row and not isinstance(row.get("words"), list):
+            segment = {"recording": row["session_id"], "offset": row.get("start_time"), "text": row.get("words")}
             row = {**row, **segment, "id": None, "words": None}
         text, words = row.get("text"), row.get("words") or []
         if not isinstance(text, str | None):
@@ -66,7 +67,7 @@ class Transcript:
             text=text,
             turns=_turns(text or "", words, _name(row.get("speaker"))),
             words=[_timed(word) for word in words if word.get("start") is not None and word.get("end") is not None],
-            audio=row["audio"] if isinstance(row.get("audio"), str) else None,
+            audio=_name(row["audio"]) if isinstance(row.get("audio"), str) else None,
             recording=_name(row.get("recording")),
             offset=None if row.get("offset") is None else _seconds(row["offset"]),
             language=_name(row.get("language")),
@@ -153,4 +154,4 @@ def _seconds(value: Any) -> float:
 
 
 def _name(value: Any) -> str | None:
-    return None if value is None else str(value).strip() or None
+    return None if value is None else unicodedata.normalize("NFC", str(value)).strip() or None

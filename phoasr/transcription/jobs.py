@@ -13,7 +13,7 @@ from phoasr.core.audio import SAMPLE_RATE, Samples
 from phoasr.core.errors import BadRow
 from phoasr.core.progress import progress
 from phoasr.core.rows import TIME_GRID, Word, on_grid
-from phoasr.core.segmenting.activity import listen
+from phoasr.core.segmenting.activity import Activity, listen
 from phoasr.core.segmenting.pauses import Lengths, speech_spans
 from phoasr.core.segmenting.recording import Recording
 from phoasr.core.text import SPEAKER_CHANGE
@@ -23,6 +23,8 @@ from phoasr.transcription.speech_model import Heard, SpeechModel, words_of
 _WINDOW_SECONDS = 30
 # Whisper invents words in long silences, so no clip holds one.
 _LENGTHS = Lengths(shortest=0.5, longest=_WINDOW_SECONDS, usual=_WINDOW_SECONDS, pause=3.0)
+# In seconds. The detector takes the onset of a tone for a moment of speech.
+_LEAST_SPEECH = 0.25
 _BATCH_CLIPS = 32
 _DETECTION_CLIPS = 3
 _SHORTEST_RETRIED_SECONDS = 6
@@ -119,9 +121,13 @@ def _clips(job: Job) -> Iterator[_Clip]:
             return
     activity = listen(recording)
     job.seconds = activity.seconds
-    spans = speech_spans(activity, _LENGTHS)
+    spans = [span for span in speech_spans(activity, _LENGTHS) if _speech_seconds(activity, *span) >= _LEAST_SPEECH]
     for (start, _), samples in zip(spans, recording.clips(spans), strict=True):
         yield _Clip(job, start, samples, cut=True)
+
+
+def _speech_seconds(activity: Activity, start: float, end: float) -> float:
+    return int(activity.speech[round(start / TIME_GRID) : round(end / TIME_GRID)].sum()) * TIME_GRID
 
 
 def _with_language(model: SpeechModel, job: Job, clips: Iterator[_Clip]) -> Iterator[_Clip]:

@@ -21,5 +21,9 @@ def test_a_word_given_to_the_wrong_speaker_costs_twice():
     assert cp_wer([["con mèo đen", "đi chợ"]], [["đen đi chợ", "con mèo"]]) == 2 / 5
 
 
+def test_a_speakers_numbers_may_be_read_in_any_right_way():
+    assert cp_wer([["năm 2024", "đi 5km"]], [["đi năm cây số", "năm hai không hai tư"]]) == 0
+
+
 def test_a_recording_with_no_hypothesis_is_all_deletions():
     assert cp_wer([["con mèo", "đi"]], [[]]) == 1

@@ -8,7 +8,7 @@ from phoasr.cli import main
 
 REFERENCES = [
     {"id": "a", "text": "Con mèo đi chợ.", "source": "vivos", "region": "south", "gender": "female"},
-    {"id": "b", "text": "Giá 25 đồng", "source": "fosd", "gender": "female"},
+    {"id": "b", "text": "Giá 25 đồng", "source": "fosd", "gender": "Female"},
     {"id": "c", "text": "hôm nay trời đẹp quá", "source": "fosd"},
 ]
 HYPOTHESES = [

@@ -101,7 +101,7 @@ def test_neither_an_input_nor_earlier_subtitles_are_replaced(clip, tmp_path):
     for out in (recording, tmp_path / "link.srt"):
         with pytest.raises(SystemExit, match="is one of the inputs"):
             main([*command, str(out), "--overwrite"])
-    with pytest.raises(SystemExit, match="talk.srt exists"):
+    with pytest.raises(SystemExit, match=r"talk\.srt exists"):
         main([*command, str(tmp_path)])
     assert (recording.read_bytes(), (tmp_path / "talk.srt").read_text()) == (clip.read_bytes(), "written by hand")
 
