@@ -1,6 +1,5 @@
 """Versions on the Hub: uploads that resume and end in a tag, and revisions resolved to commits."""
 
-import hashlib
 import json
 import re
 import time
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile, errors
 from huggingface_hub.utils import httpx, parse_ratelimit_headers
+from huggingface_hub.utils.sha import git_hash
 
 from phoasr.core.errors import PhoasrError
 from phoasr.core.progress import note, progress
@@ -176,7 +176,7 @@ def hub_errors(repo: str, revision: str | None = None, *, resume: bool = False) 
     except errors.HFValidationError as error:
         raise PhoasrError(f"{repo} is not a repository's name: {error}") from error
     except Exception as error:
-        if (cause := _hub_failure(error)) is None:
+        if isinstance(error, PhoasrError) or (cause := _hub_failure(error)) is None:
             raise
         summary = " ".join(str(cause).split()).rstrip(".")
         if _status(cause) in (401, 403):
@@ -244,5 +244,4 @@ def _same(local: CommitOperationAdd, remote: RepoFile) -> bool:
     if remote.lfs:
         return local.upload_info.sha256.hex() == remote.lfs.sha256
     with local.as_file() as file:
-        git_hash = hashlib.file_digest(file, lambda: hashlib.sha1(b"blob %d\0" % remote.size))
-    return git_hash.hexdigest() == remote.blob_id
+        return git_hash(file.read()) == remote.blob_id

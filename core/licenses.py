@@ -21,7 +21,7 @@ class Terms(IntEnum):
 _VERSION = r"(-\d\.\d)?"
 _TERMS = {
     r"cc0-1\.0|pddl|unlicense|public-domain": Terms.PUBLIC_DOMAIN,
-    rf"cc-by{_VERSION}|mit|isc|apache-2\.0|bsd(-\d-clause(-clear)?)?|odc-by|cdla-permissive{_VERSION}": Terms.ATTRIBUTION,
+    rf"(cc-by|mit|isc|apache|bsd(-\d-clause(-clear)?)?|odc-by|cdla-permissive){_VERSION}": Terms.ATTRIBUTION,
     rf"(cc-by-sa|odbl|cdla-sharing|[al]?gpl|mpl|gfdl){_VERSION}": Terms.SHARE_ALIKE,
     rf"cc-by-nc{_VERSION}": Terms.NON_COMMERCIAL,
     rf"cc-by-nc-sa{_VERSION}": Terms.NON_COMMERCIAL_SHARE_ALIKE,

@@ -27,10 +27,10 @@ _TERMS = {
     Terms.ATTRIBUTION: "Credit the sources.",
     Terms.SHARE_ALIKE: "Credit the sources, and share what you make of them on the same terms.",
     Terms.NON_COMMERCIAL: "Credit the sources, and make no commercial use of them.",
-    Terms.NON_COMMERCIAL_SHARE_ALIKE: "Credit the sources, make no commercial use of them, and share on the same terms.",
+    Terms.NON_COMMERCIAL_SHARE_ALIKE: "Credit the sources, make no commercial use, and share on the same terms.",
     Terms.NO_DERIVATIVES: "A processed copy such as this one may not be redistributed.",
     Terms.NON_COMMERCIAL_NO_DERIVATIVES: "This processed copy may be neither redistributed nor used commercially.",
-    Terms.UNKNOWN: "Ask the makers of the sources with an unknown or custom licence before you use or share their rows.",
+    Terms.UNKNOWN: "Where a licence is unknown or custom, ask the source's makers before you use or share its rows.",
 }
 
 

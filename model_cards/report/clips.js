@@ -27,7 +27,7 @@ class Card {
         el("p.words", {}, transcript),
         clip.hypothesis && el("small", {}, `Heard: ${clip.hypothesis}`),
         clip.rejected !== clip.kind && clip.rejected && el("small.lost", {}, clip.rejected),
-        el("small", { title: clip.id }, this.facts()),
+        el("small", { title: clip.id }, this.details()),
         this.editor,
         // Without cleaned audio there is nothing that a build could keep.
         el("div.actions", {}, clip.cleaned && [this.keep, this.drop, edit], this.groups.map(({ button }) => button)),
@@ -51,10 +51,11 @@ class Card {
     return element;
   }
 
-  facts() {
+  details() {
     const { source, id, duration, speaker, gender, region, score, audio } = this.clip;
-    const facts = [source, shorten(id), duration && time(duration), speaker && `speaker ${shorten(speaker)}`, gender, region];
-    return [...facts, score !== null && `verify score ${number(score, 2)}`, !audio && "no audio"].filter(Boolean).join(" · ");
+    const voice = facts(speaker && `speaker ${shorten(speaker)}`, gender, region);
+    const scored = score !== null && `verify score ${number(score, 2)}`;
+    return facts(source, shorten(id), duration && time(duration), voice, scored, !audio && "no audio");
   }
 
   groupButton(column) {

@@ -32,6 +32,7 @@ function merge(entries) {
 const number = (value, digits = 0) => value.toLocaleString("en", { maximumFractionDigits: digits });
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const percent = (part, whole) => (whole ? `${number((100 * part) / whole)}%` : "–");
+const facts = (...parts) => parts.filter(Boolean).join(" · ");
 const shorten = (text) => (text.length > 28 ? `${text.slice(0, 18)}…${text.slice(-6)}` : text);
 
 function time(seconds) {

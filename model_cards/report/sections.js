@@ -56,13 +56,14 @@ function listen(sources) {
     buttons.forEach((button, n) => (button.ariaPressed = kinds[n][0] === chosen));
     const shown = clipCards(clips.toSorted((a, b) => a.score - b.score));
     fill(list, shown.length ? shown : el("p.panel.hint", {}, "The sample has none of these clips."));
+    list.scrollTop = 0;
   };
   const buttons = kinds.map(([kind, rows, seconds]) =>
     el(
       "button",
-      { onclick: () => (choose(kind), byId("listen").getBoundingClientRect().top < 0 && byId("listen").scrollIntoView()) },
+      { onclick: () => choose(kind) },
       kind,
-      el("small", {}, `${count(rows, "clip")} · ${time(seconds)} · ${percent(rows, total)}`),
+      el("small", {}, facts(count(rows, "clip"), seconds && time(seconds), percent(rows, total))),
       bar([[rows, kind === KEPT ? "var(--kept)" : "var(--lost)"]], total),
     ),
   );
@@ -112,6 +113,7 @@ function bias(sources) {
   };
   const groups = Object.entries(GROUP_TITLES).map(([column, title]) => {
     const entries = pooled(sources, (source) => source.groups[column]);
+    if (column === "text_origin" && entries.length < 2) return null;
     const rest = entries.length > MOST_LISTED_GROUPS ? "other" : "unknown";
     return panel(title, entries.length ? beforeAndAfter(withRest(largest(entries), rest)) : el("small", {}, "Not known for any clip."));
   });

@@ -8,7 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from phoasr.core import hub
-from phoasr.core.build_record import RECORD_FILE, BuildRecord
+from phoasr.core.build_record import RECORD_FILE, BuildRecord, DataFile
 from phoasr.core.errors import PhoasrError
 from phoasr.core.progress import note
 from phoasr.model_cards import dataset_card
@@ -79,7 +79,7 @@ def _show(record: BuildRecord, destination: str) -> None:
     if not record.files:
         raise PhoasrError("No rows are left to upload.")
 
-    def size(files: list) -> str:
+    def size(files: list[DataFile]) -> str:
         return tqdm.format_sizeof(sum(file.bytes for file in files), "B")
 
     note(f"To {destination}: {len(record.files):,} data files, {size(record.files)}, with the card and {RECORD_FILE}")

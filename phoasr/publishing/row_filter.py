@@ -24,7 +24,8 @@ def without_rows(
         named = ", ".join(license or "an unknown licence" for license in licenses)
         note(f"Leaving out {'all' if name in whole else 'the'} rows of {name} under {named}.")
     record = record.without(whole).model_copy(deep=True)
-    sources, files, copies = {source.name: source for source in record.sources}, [], {}
+    sources, files = {source.name: source for source in record.sources}, []
+    copies: dict[str, Path] = {}
     for file in progress(record.files, "leaving out rows", unit="files"):
         barred = [license for license in file.licenses if license in restricted.get(file.source, [])]
         if not barred:

@@ -38,7 +38,7 @@ def report(folder: str | Path, out: str | Path | None = None) -> Path:
         ],
         "corrections": _in_force(folder),
     }
-    room = MAX_BYTES - len(report_page.render(data).encode())
+    room = MAX_BYTES - len(report_page.render(data | {"clips": []}).encode())
     page = report_page.render(data | {"clips": fitted_clips(folder, record, surveys, room)})
     unfinished = out.with_name(f".{out.name}.{os.getpid()}")
     unfinished.write_text(page, "utf-8")

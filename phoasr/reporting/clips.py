@@ -24,7 +24,11 @@ Item = TypeVar("Item")
 
 _MOST_CLIPS = 200
 _MOST_SECONDS = 30
+# In base64.
+_MP3_BYTES_A_SECOND = 6700
 _MOST_CHARACTERS = 3000
+_MOST_ORIGINAL_BYTES = 500_000
+_PLAYABLE = {".wav": "wav", ".flac": "flac", ".mp3": "mpeg", ".ogg": "ogg", ".opus": "ogg", ".m4a": "mp4"}
 # `origin` is the build's source, and `source` the row's column, which a manifest can set.
 _SHOWN = (
     "origin",
@@ -44,14 +48,24 @@ _SHOWN = (
 def fitted_clips(folder: Path, record: BuildRecord, surveys: list[Survey], room: int) -> list[Clip]:
     """As many clips as fit in `room` bytes of the page. Every reason has its first before any has its second."""
     rows = _read_picks(folder, record, _choose(surveys))
+    rows = _fitting(rows, [min(row["duration"] or 0, _MOST_SECONDS) * _MP3_BYTES_A_SECOND for row in rows], room)
     clips = [_clip(row) for row in rows]
     sizes = [report_page.size(clip) + 1 for clip in clips]
     # FLAC costs no time to embed, so clips are compressed only as far as the room demands.
     for n in sorted(range(len(clips)), key=lambda n: -sizes[n]):
-        if sum(sizes) > room and rows[n]["flac"]:
-            clips[n]["audio"] = _data_url("mpeg", _as_mp3(rows[n]["flac"]))
+        if sum(sizes) > room and clips[n]["cleaned"]:
+            clips[n]["audio"] = _as_mp3(rows[n]["audio"])
             sizes[n] = report_page.size(clips[n]) + 1
-    return [clip for clip, used in zip(clips, itertools.accumulate(sizes), strict=True) if used <= room]
+    return _fitting(clips, sizes, room)
+
+
+def _fitting(items: list[Item], sizes: list[int], room: int) -> list[Item]:
+    fitted = []
+    for item, size in zip(items, sizes, strict=True):
+        if size <= room:
+            fitted.append(item)
+            room -= size
+    return fitted
 
 
 def _choose(surveys: list[Survey]) -> list[Pick]:
@@ -70,7 +84,7 @@ def _in_turn(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:
 
 
 def _read_picks(folder: Path, record: BuildRecord, picks: list[Pick]) -> list[Row]:
-    """The picked rows in order, each with its audio as `flac`."""
+    """The picked rows in order, each with its cleaned `audio` or its `original` where the build has one."""
     by_file: dict[str, list[Pick]] = defaultdict(list)
     for pick in picks:
         by_file[pick.file.path].append(pick)
@@ -101,37 +115,29 @@ def _rows_at(parquet: pq.ParquetFile, wanted: list[int], columns: list[str] | No
 
 def _add_audio(rows: list[Row], folder: Path, holders: list[DataFile]) -> None:
     """`rejects` holds no audio. The same shard has it in `cleaned`, or failing that in `raw`."""
-    for row in rows:
-        row["flac"] = (row.pop("audio", None) or {}).get("bytes")
-        row["cleaned"] = row["flac"] is not None
-    missing = {row["id"]: row for row in rows if not row["cleaned"]}
-    for other in itertools.takewhile(lambda _: missing, holders):
-        parquet = pq.ParquetFile(folder / other.path)
+    missing = {row["id"]: row for row in rows if "audio" not in row}
+    for holder in itertools.takewhile(lambda _: missing, holders):
+        parquet = pq.ParquetFile(folder / holder.path)
         places = [n for n, name in enumerate(parquet.read(["id"])["id"].to_pylist()) if name in missing]
         for _, stored in _rows_at(parquet, places, ["id", "audio"]):
-            row = missing.pop(stored["id"])
-            row["cleaned"] = "raw" not in other.splits
-            row["flac"] = stored["audio"]["bytes"] if row["cleaned"] else _original(row, stored["audio"])
+            missing.pop(stored["id"])["original" if "raw" in holder.splits else "audio"] = stored["audio"]
 
 
-def _original(row: Row, original: audio.Encoded | None) -> bytes | None:
-    # Only audio that `clean` could decode is opened again: another file may be the one that crashed the decoder.
-    if (
-        original is None
-        or not row["duration"]
-        or not row["rejected"].startswith("clean:")
-        or "broken" in row["rejected"]
-    ):
+def _sound(row: Row) -> str | None:
+    """The row's audio as a data URL."""
+    if row.get("audio"):
+        return _data_url("flac", row["audio"]["bytes"])
+    if not row.get("original") or "broken audio" in row["rejected"]:
         return None
-    try:
-        samples, rate = audio.decode(original, end=_MOST_SECONDS)
-    except BadRow:
-        return None
-    return audio.encode_flac(audio.resample(audio.to_mono(samples), rate)) if len(samples) else None
+    if row["rejected"].startswith("clean:"):
+        return _as_mp3(row["original"])
+    # No decoder has tried this file, and one that crashed here would end the build. The browser can try it.
+    content, kind = row["original"]["bytes"], _PLAYABLE.get(Path(row["original"]["path"] or "").suffix.lower())
+    return _data_url(kind, content) if kind and len(content) <= _MOST_ORIGINAL_BYTES else None
 
 
 def _clip(row: Row) -> Clip:
-    clip = {name: row.get(name) for name in _SHOWN}
+    clip: Clip = {name: row.get(name) for name in _SHOWN}
     for name in ("text", "hypothesis", "rejected"):
         clip[name] = clip[name] and clip[name][:_MOST_CHARACTERS]
     score = row.get("verify_score")
@@ -141,18 +147,20 @@ def _clip(row: Row) -> Clip:
         "times": [[word["start"], word["end"]] for word in row["words"] or []],
         "suspect": row.get("suspect_words") or [],
         "score": score if score is not None and math.isfinite(score) else None,
-        "cleaned": row["cleaned"],
-        "audio": row["flac"] and _data_url("flac", row["flac"]),
+        "cleaned": bool(row.get("audio")),
+        "audio": _sound(row),
     }
 
 
-def _as_mp3(flac: bytes) -> bytes:
-    """At about 32 kbit/s. Every browser plays MP3."""
-    buffer = io.BytesIO()
-    soundfile.write(
-        buffer, audio.load(flac), audio.SAMPLE_RATE, format="MP3", bitrate_mode="CONSTANT", compression_level=0.85
-    )
-    return buffer.getvalue()
+def _as_mp3(encoded: audio.Encoded) -> str | None:
+    """Every browser plays MP3. 40 kbit/s is the lowest rate whose frames hold the tag that keeps word times exact."""
+    try:
+        channels, rate = audio.decode(encoded, end=_MOST_SECONDS)
+    except BadRow:
+        return None
+    samples, buffer = audio.resample(audio.to_mono(channels), rate), io.BytesIO()
+    soundfile.write(buffer, samples, audio.SAMPLE_RATE, format="MP3", bitrate_mode="CONSTANT", compression_level=0.8)
+    return _data_url("mpeg", buffer.getvalue()) if len(samples) else None
 
 
 def _data_url(kind: str, content: bytes) -> str:

@@ -71,14 +71,13 @@ class Survey:
 
     def summary(self) -> dict[str, Any]:
         speakers = self.distributions["speaker"]
-        # For each speaker, the share of clips that were kept.
-        shares = np.array([total[2] / total[0] for name, total in speakers.totals.items() if name is not None])
+        kept_rows = [total[2] for name, total in speakers.totals.items() if name is not None]
         scores = [name for name in self.distributions if name not in COLUMNS]
         return {
             "durations": self.distributions["duration"].entries(),
             "scores": {name: entries for name in scores if (entries := self.distributions[name].entries())},
             "groups": {name: self.distributions[name].entries(_LISTED) for name in (*GROUPS, "speaker")},
-            "speakers": [len(shares), int((shares > 0).sum())],
+            "speakers": [len(kept_rows), int(np.count_nonzero(kept_rows))],
             "verify": {"passing": self.passing.tolist(), "limits": self.limits}
             if np.isfinite(self.limits).all()
             else None,

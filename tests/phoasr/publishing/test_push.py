@@ -12,10 +12,9 @@ from phoasr.core import audio
 from phoasr.core.build_record import BuildRecord
 from phoasr.core.errors import PhoasrError
 from phoasr.core.loading import open_dataset
-from support.noise_builds import build_sources
+from support.source_builds import SILENT, build_sources
 
 REPO = "org/phoasr"
-SILENT = {"level": 0}
 SOURCES = {
     "open": [*({"split": "train"} for _ in range(4)), {"split": "test"}, SILENT, {"audio": "gone.wav"}],
     "noderivs": [{}, SILENT],

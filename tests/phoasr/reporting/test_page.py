@@ -3,7 +3,7 @@ import shutil
 
 from phoasr.core.loading import open_dataset
 from phoasr.corrections import read_corrections
-from support.noise_builds import build_sources
+from support.source_builds import build_sources
 
 
 def choose(page, source):
@@ -18,12 +18,12 @@ def card(page, text):
 
 def test_it_shows_the_funnel_reasons_and_bias_for_all_sources_or_one(page, build):
     page.open(build / "report.html")
-    assert "6 clips from 2 sources" in page.texts("#overview")[0]
+    assert "7 clips from 2 sources" in page.texts("#overview")[0]
     choose(page, "calls")
-    assert page.texts(".stat b") == ["7 s", "4 s", "3 s", "2"]
+    assert page.texts(".stat b") == ["9 s", "6 s", "3 s", "2"]
     assert page.texts("#steps .label")[0] == "read"
     assert "clean: silent\n1 clip · 3 s · 20%" in page.texts(".reasons button")
-    assert "male\n4 s\n→ 1 s\n25%" in page.texts("#bias")[0]
+    assert "male\n5 s\n→ 2 s\n40%" in page.texts("#bias")[0]
     page.resize(380, 800)
     assert page.value("document.documentElement.scrollWidth") <= 380
     page.resize(1280, 900)
@@ -69,7 +69,7 @@ def test_decisions_are_saved_applied_and_carried_into_the_next_report(page, buil
     page.download("#save", saved)
 
     shutil.copytree(build, tmp_path / "build")
-    again = build_sources(tmp_path, sources, corrections=saved)
+    again = build_sources(tmp_path, sources, seconds=2, corrections=saved)
     kept = open_dataset(again, config="timestamped").splits["train"]
     assert [(row["id"], row["text"]) for row in kept if row["source"] == "calls"] == [("calls-1", "Tôi đi làm.")]
 

@@ -27,17 +27,18 @@ def test_figures_before_and_after_filtering(build, tmp_path, capsys):
     assert capsys.readouterr().out == f"{tmp_path / 'page.html'}\n"
     assert (tmp_path / "page.html").read_bytes() == (build / "report.html").read_bytes()
     calls = data_of(build / "report.html")["sources"][0]
-    assert calls["funnel"][0] == pytest.approx([5, 7])
-    assert calls["funnel"][-1] == pytest.approx([3, 4])
-    assert calls["groups"]["gender"] == [["male", 2, 4, 1, 1], ["female", 2, 3, 2, 3]]
-    assert sorted(calls["durations"]) == [[1, 2, 2, 2, 2], [2, 1, 2, 1, 2], [3, 1, 3, 0, 0]]
+    assert calls["funnel"][0] == pytest.approx([5, 9])
+    assert calls["funnel"][-1] == pytest.approx([3, 6])
+    assert calls["groups"]["gender"] == [["male", 2, 5, 1, 2], ["female", 2, 4, 2, 4]]
+    assert sorted(calls["durations"]) == [[2, 3, 6, 3, 6], [3, 1, 3, 0, 0]]
     assert calls["reasons"]["clean: silent"] == pytest.approx([1, 3])
 
 
 def test_each_clip_has_its_own_audio_where_any_exists(build):
     clips = {clip["id"]: clip for clip in data_of(build / "report.html")["clips"]}
-    assert [seconds(clips[f"calls-{number}"]) for number in range(4)] == [2, 1, 1, 3]
+    assert [seconds(clips[f"calls-{number}"]) for number in range(4)] == [2, 2, 2, 3]
     assert clips["calls-4"]["audio"] is None
+    assert (seconds(clips["web-1"]), clips["web-1"]["cleaned"]) == (2, False)
 
 
 def test_small_batches_give_the_same_figures(build, tmp_path, monkeypatch):
@@ -45,15 +46,17 @@ def test_small_batches_give_the_same_figures(build, tmp_path, monkeypatch):
     assert data_of(report(build, tmp_path / "page.html")) == data_of(build / "report.html")
 
 
-@pytest.mark.parametrize(("room", "clips"), [(75_000, 6), (58_000, None)])
-def test_a_page_that_would_be_too_large_compresses_clips_and_then_has_fewer(build, tmp_path, monkeypatch, room, clips):
-    monkeypatch.setattr(reporting, "MAX_BYTES", room)
-    page = report(build, tmp_path / "page.html")
-    shown = data_of(page)["clips"]
-    assert page.stat().st_size <= room
-    assert len(shown) == clips if clips else 0 < len(shown) < 6
-    for clip in shown:
-        assert not clip["audio"] or seconds(clip) == pytest.approx(clip["duration"], abs=0.1)
+def test_a_page_that_would_be_too_large_compresses_clips_and_then_has_fewer(build, tmp_path, monkeypatch):
+    whole = data_of(build / "report.html")["clips"]
+    size = (build / "report.html").stat().st_size
+    for room, fewer in [(size - 100_000, False), (size // 4, True)]:
+        monkeypatch.setattr(reporting, "MAX_BYTES", room)
+        page = report(build, tmp_path / "page.html")
+        shown = data_of(page)["clips"]
+        assert page.stat().st_size <= room
+        assert (len(shown) < len(whole)) == fewer
+        assert any(clip["cleaned"] and clip["audio"].startswith("data:audio/mpeg") for clip in shown)
+        assert all(seconds(clip) == clip["duration"] for clip in shown if clip["cleaned"])
 
 
 @given(st.lists(st.floats(-1e4, 1e4).map(lambda value: round(value, 5)), min_size=1))
