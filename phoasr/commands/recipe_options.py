@@ -11,7 +11,7 @@ def add_recipe_options(parser: argparse.ArgumentParser) -> None:
         "--recipe",
         default=DEFAULT_RECIPE,
         metavar="NAME|FILE",
-        help=f"{', '.join(recipe_names())} or a YAML file (default: {DEFAULT_RECIPE})",
+        help=f"{', '.join(recipe_names())} or a YAML file (default: %(default)s)",
     )
     parser.add_argument("--language", help="the language of the speech, such as vi or en (default: vi)")
     parser.add_argument(

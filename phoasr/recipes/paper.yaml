@@ -26,6 +26,7 @@ expand:
   digits: false
 align:
   model: khanhld/wav2vec2-base-vietnamese-160h
+  min_score: 0
   keep_test: false
 
 # The caps by province need `classify.model`, since the paper's classifier is not public.

@@ -24,7 +24,7 @@ class BuildSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    shard_rows: PositiveInt = 1000
+    shard_rows: PositiveInt = 500
     raw: bool = True
     # `checked` leaves out rows with no text and rows that `verify` found wrong; `all` labels and keeps them.
     extended: Literal["checked", "all", "none"] = "checked"

@@ -12,6 +12,7 @@ from phoasr.core.progress import note, progress
 from phoasr.recipes import DEFAULT_RECIPE, Recipe
 from phoasr.runner.correcting import apply_corrections, corrections_in_force
 from phoasr.runner.devices import Devices
+from phoasr.runner.ingest import forget_damaged_shards
 from phoasr.runner.layout import Layout
 from phoasr.runner.planning import Sources, check_models, plan_jobs, read_recipe, suggesting_light
 from phoasr.runner.privacy import without_paths
@@ -22,7 +23,8 @@ from phoasr.runner.subsets import Subsets
 from phoasr.runner.summary import Counts
 from phoasr.runner.workers import in_order
 
-_WRITING_THREADS = 2
+# Object stores answer slowly. On a local disk, more shards at once would only raise the peak.
+_REMOTE_WRITERS = 4
 
 
 @suggesting_light()
@@ -50,7 +52,7 @@ def build(
         decisions = corrections_in_force(store, corrections)
         by_name = {job.name: job for job in jobs}
         seniority = store.seniority(list(by_name))
-        _forget_damaged_shards(store)
+        forget_damaged_shards(store)
         builds = start_builds(store, [by_name[name] for name in seniority if name in by_name], chosen.build, True)
         for index, each in enumerate(builds):
             each.run_steps(devices, chosen.build.extended)
@@ -68,22 +70,11 @@ def build(
     return record
 
 
-def _forget_damaged_shards(store: Store) -> None:
-    """A shard that has lost a data file has lost audio, and is cleaned again."""
-    listed = (store.read_json(RECORD_FILE) or {}).get("files", [])
-    present = store.sizes("data")
-    for file in listed:
-        if present.get(file["path"]) != file["bytes"]:
-            store.unpublish()
-            number = file["path"].rpartition("/")[2].partition("-")[0]
-            columns = store.sizes(f"{cache_folder(file['source'])}/columns")
-            store.remove(path for path in columns if f"/{number}-clean-" in path)
-
-
 def _write_source(store: Store, build: SourceBuild, layout: Layout) -> tuple[SourceRecord, list[DataFile]]:
     counts, files, name = Counts(), [], build.job.name
     shards = refreshed(build.shards)
-    written = in_order(partial(layout.write, build), shards, _WRITING_THREADS, ahead=_WRITING_THREADS)
+    write = partial(layout.write, build)
+    written = map(write, shards) if store.local else in_order(write, shards, _REMOTE_WRITERS, ahead=_REMOTE_WRITERS)
     for rows, shard_files in progress(written, f"{name}: write", total=len(shards), unit="shards"):
         counts.add(rows)
         files += shard_files

@@ -73,9 +73,9 @@ class Preparation:
 
     def _finish(self, clip: Row) -> Row:
         as_it_came = clip["audio"]
-        if self.clean:
+        if self.clean and clip["rejected"] is None:
             self.clean.run([clip])
-        elif clip["duration"] is None and clip["rejected"] is None:
+        elif clip["duration"] is None:
             clip["duration"] = _seconds(clip)
         if self.raw:
             clip["original"] = _original(as_it_came, clip["rejected"])

@@ -1,11 +1,13 @@
 """The first pass: a source's rows become shards of cleaned clips."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain
 
 from tqdm import tqdm
 
+from phoasr.core.build_record import RECORD_FILE
 from phoasr.core.errors import PhoasrError
 from phoasr.core.models.checkpoints import model_commit
 from phoasr.core.progress import progress
@@ -13,7 +15,16 @@ from phoasr.core.rows import COLUMNS, Row, to_table
 from phoasr.runner.decoding import Decoders, Preparation, batches
 from phoasr.runner.keys import rows_key, settings_key
 from phoasr.runner.planning import Job
-from phoasr.runner.shards import AUDIO_ONLY, Shard, cache_folder, list_files, refreshed, write_rows
+from phoasr.runner.shards import (
+    AUDIO_ONLY,
+    Shard,
+    cache_folder,
+    is_layer,
+    list_files,
+    refreshed,
+    shard_number,
+    write_rows,
+)
 from phoasr.runner.store import Store, digest
 
 # Of the source's own audio. It ends a shard of long recordings early.
@@ -42,20 +53,19 @@ class Ingest:
         index = self.store.read_json(self._index)
         if not index or index["input"] != self._input:
             return None
-        shards = [self._shard(number, key) for number, key in enumerate(index["shards"])]
+        shards = [shard for number, key in enumerate(index["shards"]) if (shard := self._find(number, key))]
         self.outside = index["outside"]
-        return shards if all(map(self._whole, shards)) else None
+        return shards if len(shards) == len(index["shards"]) else None
 
     def run(self, decoders: Decoders) -> list[Shard]:
-        shards, self.outside = [], 0
+        shards, keys, self.outside = [], [], 0
         with progress(None, f"{self.job.name}: clean") as bar:
             for number, rows in enumerate(batches(self._rows(), self.shard_rows, _SHARD_BYTES)):
-                shards.append(shard := self._shard(number, digest(self.settings, rows_key(rows))))
-                if not self._whole(shard):
-                    self._make(shard, _counted(decoders.clips(rows, self.preparation), bar), decoders)
+                keys.append(key := digest(self.settings, rows_key(rows)))
+                clips = _counted(decoders.clips(rows, self.preparation), bar)
+                shards.append(self._find(number, key) or self._make(number, key, clips, decoders))
         if not shards:
             raise PhoasrError(f"The source {self.job.name} has no rows.")
-        keys = [shard.key for shard in shards]
         self.store.write_json(self._index, {"input": self._input, "shards": keys, "outside": self.outside})
         return refreshed(shards)
 
@@ -69,16 +79,23 @@ class Ingest:
             self.outside += bool(row.pop("outside", False))
             yield row | {"license": None} if row["license"] == self.job.source.license else row
 
-    def _shard(self, number: int, key: str) -> Shard:
-        return Shard(self.store, self.job.name, number, key, self._files.get(number, {})).after("clean", key)
+    def _shard(self, number: int, key: str, result: str) -> Shard:
+        """Later steps go by the result alone, so they are not redone when another input gives the same clips."""
+        shard = Shard(self.store, self.job.name, number, result, self._files.get(number, {}))
+        return replace(shard, layers=(shard.cache_path("columns", f"clean-{key}_{result}"),))
 
-    def _whole(self, shard: Shard) -> bool:
-        has_raw = not self.preparation.raw or shard.audio_files("raw")
-        return shard.done and bool(shard.audio_files("cleaned") and has_raw)
+    def _find(self, number: int, key: str) -> Shard | None:
+        for path in self._files.get(number, ()):
+            if result := path.partition(f"-clean-{key}_")[2].removesuffix(".parquet"):
+                shard = self._shard(number, key, result)
+                if shard.audio_files("cleaned") and (shard.audio_files("raw") or not self.preparation.raw):
+                    return shard
+        return None
 
-    def _make(self, shard: Shard, clips: Iterable[Row], decoders: Decoders) -> None:
-        # Later steps' columns stay, so that going back to a setting costs only this pass.
-        shard.remove([path for path in shard.files if "/columns/" not in path or "-clean-" in path.rpartition("/")[2]])
+    def _make(self, number: int, key: str, clips: Iterable[Row], decoders: Decoders) -> Shard:
+        shard = self._shard(number, key, "")
+        # Later steps' columns stay, in case the clips come out the same.
+        shard.remove([path for path in shard.files if not is_layer(path) or _is_first_layer(path)])
         decoders.models.clear()
         rows = []
         with ExitStack() as stack:
@@ -93,15 +110,34 @@ class Ingest:
                 rows.append(clip)
         if decoders.models:
             self.store.write_json(self._models, {model: model_commit(model) for model in decoders.models})
+        shard = self._shard(number, key, digest([[row.get(column) for column in self.columns] for row in rows]))
         shard.save(to_table(rows, self.columns))
+        return shard
 
     def _forget_if_cut_by_other_weights(self) -> None:
         """Shards' keys leave out `segment`'s weights, or every build would have to download them."""
         used, named = self.models(), self.preparation.segment.models() if self.preparation.segment else []
         if any(model not in named or model_commit(model) != commit for model, commit in used.items()):
-            cached: Mapping[str, int] = self.store.sizes(cache_folder(self.job.name))
-            self.store.remove(chain((path for path in cached if path != self._models), [self._models]))
+            self.store.remove([*filter(_is_first_layer, chain(*self._files.values())), self._models])
             self._files = list_files(self.store, self.job.name)
+
+
+def forget_damaged_shards(store: Store) -> None:
+    """A shard of a finished build that has lost a data file has lost audio, and must be cleaned again."""
+    present = store.sizes("data")
+    listed = (store.read_json(RECORD_FILE) or {}).get("files", [])
+    damaged = [file for file in listed if present.get(file["path"]) != file["bytes"]]
+    for source in {file["source"] for file in damaged}:
+        files = list_files(store, source)
+        for number in {shard_number(file["path"]) for file in damaged if file["source"] == source}:
+            store.remove(filter(_is_first_layer, files[number]))
+    if damaged:
+        store.unpublish()
+
+
+def _is_first_layer(path: str) -> bool:
+    """Whether this is the file without which a shard is cut and cleaned again."""
+    return "-clean-" in path.rpartition("/")[2]
 
 
 def _counted(clips: Iterable[Row], bar: tqdm) -> Iterator[Row]:

@@ -146,7 +146,9 @@ class Layout:
                     elif kind == "cleaned":
                         # The name tells readers and the Hub's viewer the format.
                         clip = (readers[kind][stored["id"]] or {}) | {"path": f"{row['audio_hash']}.flac"}
-                        writer.add(row | {"audio": clip})
+                        # Trainers read `extended`, where a rejected row's times would pass for good ones.
+                        words = None if row["rejected"] and row.get("extended") else row["words"]
+                        writer.add(row | {"audio": clip, "words": words})
                     else:
                         writer.add({column: row[column] for column in _ANONYMOUS} if is_removed(row) else row)
 

@@ -14,8 +14,13 @@ CORRECTIONS = "corrections"
 DROPPED = "dropped by the reader"
 
 
-def rejecting_step(row: Row) -> str | None:
+def _rejecting_step(row: Row) -> str | None:
     return row["rejected"] and row["rejected"].partition(":")[0]
+
+
+def _given_text(row: Row) -> str | None:
+    """A label that `transcribe` rejected is none."""
+    return None if _rejecting_step(row) == "transcribe" else row["text"]
 
 
 class _Rerun(Step):
@@ -30,7 +35,10 @@ class _Rerun(Step):
 
 
 class Extend(_Rerun):
-    """Punctuate and expand the cleaned training rows that a step rejected, and mark them `extended`."""
+    """Punctuate and expand the cleaned training rows that a step rejected.
+
+    `extended` marks the rows that this config can take even if they are rejected, now or by `align`.
+    """
 
     name: ClassVar[str] = "extend"
     writes: ClassVar[dict[str, pa.DataType]] = {
@@ -53,23 +61,20 @@ class Extend(_Rerun):
 
     def run(self, rows: list[Row]) -> list[Row]:
         for row in rows:
-            row["extended"] = rejecting_step(row) == "align" and self._bound(row) and bool(row["text"])
-        waiting = [row for row in rows if rejecting_step(row) in ("classify", "balance", "transcribe", "verify")]
-        waiting = [row for row in waiting if self._bound(row)]
-        # What `transcribe` rejected has no label to build on.
-        copies = [
-            row | {"rejected": None} | ({"text": None} if rejecting_step(row) == "transcribe" else {})
-            for row in waiting
-        ]
+            row["extended"] = row["rejected"] is None and bool(row["text"])
+        waiting = [row for row in rows if self._takes(row)]
+        copies = [row | {"rejected": None, "text": _given_text(row)} for row in waiting]
         self.rerun(copies)
         for row, copy in zip(waiting, copies, strict=True):
             if copy["rejected"] is None and copy["text"]:
                 row |= {column: copy[column] for column in self.writes} | {"extended": True}
         return rows
 
-    def _bound(self, row: Row) -> bool:
-        trusted = bool(row["text"]) and rejecting_step(row) not in ("transcribe", "verify")
-        return row["split"] in (None, "train") and (trusted or self.doubtful)
+    def _takes(self, row: Row) -> bool:
+        step = _rejecting_step(row)
+        if step not in ("classify", "balance", "transcribe", "verify") or row["split"] not in (None, "train"):
+            return False
+        return self.doubtful or (step != "verify" and bool(_given_text(row)))
 
 
 class Correct(_Rerun):

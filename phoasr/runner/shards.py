@@ -26,20 +26,32 @@ AudioKind = Literal["cleaned", "raw"]
 # The Hub's advice for audio, and a bound on memory.
 _GROUP_ROWS = 100
 _GROUP_BYTES = 32 << 20
-_SHARD_FILE = re.compile(r"/(\d{5,})-[\w-]+\.parquet$")
+_SHARD_FILE = re.compile(r"/\d{5,}-[\w-]+\.parquet$")
 
 
 def cache_folder(source: str) -> str:
     return f"{CACHE_FOLDER}/sources/{source}"
 
 
+def is_layer(path: str) -> bool:
+    return _folder_kind(path) == "columns"
+
+
+def _folder_kind(path: str) -> str:
+    return path.split("/")[-2].partition("-")[0]
+
+
 def list_files(store: Store, source: str) -> dict[int, dict[str, int]]:
     """The files of each shard of a source, with their sizes."""
     files: dict[int, dict[str, int]] = defaultdict(dict)
     for path, size in (store.sizes(cache_folder(source)) | store.sizes(f"data/{source}")).items():
-        if match := _SHARD_FILE.search(path):
-            files[int(match[1])][path] = size
+        if _SHARD_FILE.search(path):
+            files[shard_number(path)][path] = size
     return files
+
+
+def shard_number(path: str) -> int:
+    return int(path.rpartition("/")[2].partition("-")[0])
 
 
 @dataclass(frozen=True)
@@ -74,6 +86,8 @@ class Shard:
         """The rows without audio, each column from the last step that wrote it."""
         found: dict[str, pa.ChunkedArray] = {}
         for layer in reversed(self.layers):
+            if columns is not None and found.keys() >= set(columns):
+                break
             with self.store.open(layer) as file:
                 parquet = pq.ParquetFile(file)
                 names = [name for name in parquet.schema_arrow.names if name not in found]
@@ -82,7 +96,7 @@ class Shard:
         return pa.table(found)
 
     def audio_files(self, kind: AudioKind) -> list[str]:
-        folders = {path: path.split("/")[-2].partition("-")[0] for path in self.files}
+        folders = {path: _folder_kind(path) for path in self.files}
         other = ("columns", "rejects", "raw")
         return sorted(path for path, name in folders.items() if (name == "raw" if kind == "raw" else name not in other))
 
@@ -90,7 +104,7 @@ class Shard:
         if any(path.startswith("data/") for path in paths):
             self.store.unpublish()
         # Columns first: a shard without them is unfinished, and nothing looks for its audio.
-        self.store.remove(sorted(paths, key=lambda path: "/columns/" not in path))
+        self.store.remove(sorted(paths, key=lambda path: not is_layer(path)))
 
     def public_id(self, id: str) -> str:
         """The id of a row whose own id an earlier source already has."""

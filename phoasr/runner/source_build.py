@@ -43,7 +43,8 @@ class SourceBuild:
             steps = fit_steps(steps, self.shards, devices)
             self.steps |= {step.name: step for step in steps}
             if names == PASSES[-1] and extended != "none":
-                steps.append(Extend.of(self.steps, doubtful=extended == "all"))
+                # Before `align`, whose settings then do not redo it.
+                steps.insert(len(steps) - ("align" in self.steps), Extend.of(self.steps, doubtful=extended == "all"))
             self.shards = run_pass(self.shards, lambda _, steps=steps: steps, devices)  # type: ignore[misc]
 
     def join(self, earlier: Sequence["SourceBuild"]) -> None:

@@ -48,7 +48,8 @@ def run_step(
         raise PhoasrError(f"{out} is a folder or the source itself. Give --out the name of a new file.")
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".phoasr-", dir=out.parent) as scratch:
-        tallies = _write(_rows(name, job, chosen, scratch), Path(scratch, "rows.jsonl"))
+        blank = dict.fromkeys([*COLUMNS, *job.steps[name].writes])
+        tallies = _write(_rows(name, job, chosen, scratch), blank, Path(scratch, "rows.jsonl"))
         Path(scratch, "rows.jsonl").replace(out)
     return tallies
 
@@ -87,11 +88,11 @@ def _through_shards(name: str, job: Job, recipe: Recipe, scratch: str) -> Iterat
             yield row | {"license": row["license"] or job.source.license}
 
 
-def _write(rows: Iterator[Row], path: Path) -> tuple[Tally, Tally]:
+def _write(rows: Iterator[Row], blank: Row, path: Path) -> tuple[Tally, Tally]:
     read, kept = Tally(), Tally()
     with path.open("w", encoding="utf-8") as file:
         for row in rows:
-            shown = {key: value for key, value in (dict.fromkeys(COLUMNS) | row).items() if key not in _HIDDEN}
+            shown = {key: value for key, value in (blank | row).items() if key not in _HIDDEN}
             file.write(json.dumps(shown, ensure_ascii=False) + "\n")
             for tally in (read,) if row["rejected"] else (read, kept):
                 tally.rows += 1
