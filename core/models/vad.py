@@ -1,6 +1,5 @@
 """Silero VAD, run on ONNX Runtime over a stream of samples."""
 
-from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import distribution
 from typing import Any
@@ -14,16 +13,20 @@ FRAME = 512
 _CONTEXT = 64
 
 
-def speech_probabilities(blocks: Iterable[Samples]) -> Iterator[Samples]:
-    """For each block, how likely each of its frames is to be speech. Only the last block may end inside a frame."""
-    hidden = cell = np.zeros((1, 1, 128), np.float32)
-    context = np.zeros(_CONTEXT, np.float32)
-    for block in blocks:
-        samples = np.concatenate([context, block, np.zeros(-len(block) % FRAME, np.float32)])
+class Detector:
+    """Hears one recording, block after block."""
+
+    def __init__(self) -> None:
+        self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
+        self._context = np.zeros(_CONTEXT, np.float32)
+
+    def probabilities(self, block: Samples) -> Samples:
+        """How likely each frame is to be speech. Only the last block may end inside a frame."""
+        samples = np.concatenate([self._context, block, np.zeros(-len(block) % FRAME, np.float32)])
         frames = np.lib.stride_tricks.sliding_window_view(samples, _CONTEXT + FRAME)[::FRAME].copy()
-        probabilities, hidden, cell = _session().run(None, {"input": frames, "h": hidden, "c": cell})
-        context = samples[-_CONTEXT:]
-        yield probabilities.ravel()
+        speech, self._hidden, self._cell = _session().run(None, {"input": frames, "h": self._hidden, "c": self._cell})
+        self._context = samples[-_CONTEXT:]
+        return speech.ravel()
 
 
 @cache

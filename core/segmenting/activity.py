@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import tee
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from phoasr.core import audio
 from phoasr.core.audio import Samples
 from phoasr.core.models import vad
+from phoasr.core.progress import progress
 from phoasr.core.rows import TIME_GRID
 from phoasr.core.segmenting.recording import Recording, rechunk
 
@@ -43,10 +43,12 @@ class Activity:
         """The start and end, in seconds, of each run of speech between two pauses."""
         return runs(self.speech) * TIME_GRID
 
-    def share(self, start: float, end: float) -> float:
-        """How much of the time from `start` to `end` is speech."""
-        frames = self.speech[_frames(start, end)]
-        return float(frames.sum() / max(1, len(frames)))
+    def spoken(self, start: float, end: float) -> float:
+        """The seconds of speech from `start` to `end`."""
+        return np.count_nonzero(self.speech[_frames(start, end)]) * TIME_GRID
+
+    def loudest(self, start: float, end: float) -> float:
+        return float(self.levels[_frames(start, end)].max(initial=-120))
 
     def without(self, spans: Iterable[tuple[float, float]]) -> "Activity":
         speech = self.speech.copy()
@@ -66,12 +68,13 @@ class Activity:
 
 def listen(recording: Recording, ignored: Mask | None = None) -> Activity:
     """Find the speech in a recording, outside the `ignored` frames."""
-    for_detector, for_levels = tee(rechunk(recording.mono(), _BLOCK))
-    heard = zip(
-        vad.speech_probabilities(map(_levelled, for_detector)), map(audio.window_levels, for_levels), strict=True
-    )
-    nothing = np.zeros(0, np.float32)
-    probabilities, levels = map(np.concatenate, zip((nothing, nothing), *heard, strict=True))
+    detector, nothing = vad.Detector(), np.zeros(0, np.float32)
+    heard = [(nothing, nothing)]
+    with progress(None, "finding speech", unit="s") as bar:
+        for block in rechunk(recording.mono(), _BLOCK):
+            heard.append((detector.probabilities(_levelled(block)), audio.window_levels(block)))
+            bar.update(len(block) // audio.SAMPLE_RATE)
+    probabilities, levels = map(np.concatenate, zip(*heard, strict=True))
     if not len(levels):
         return Activity(levels, np.zeros(0, bool))
     middles = (np.arange(len(levels)) + 0.5) * TIME_GRID * audio.SAMPLE_RATE

@@ -1,4 +1,4 @@
-"""Roughly where in its text a recording is at each moment, from the letters that the model hears."""
+"""Roughly where in its text a recording is at each moment, from the letters heard and the cue times."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,44 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
 from phoasr.core.segmenting.emissions import Emissions
+from phoasr.core.segmenting.script import Passage
 
 # In tokens: the stretches that are compared (about 20 s), the step through the text, and how far from an even pace
 # a stretch is looked for (over an hour).
 _STRETCH, _STEP, _REACH = 256, 64, 65_536
 # A match must stand this many standard deviations above the other places in the text.
 _STANDS_OUT = 4.0
+# In tokens: how much text is tried on each side of a place that the audio may be at, and how far off an anchor may be.
+_AROUND, _SLACK = 900, 300
+
+
+class Guide:
+    """Which passages are worth trying in a window: those near its anchors, its cue times and the last one found."""
+
+    def __init__(self, passages: Sequence[Passage], emissions: Emissions) -> None:
+        spelt = [passage.tokens for passage in passages]
+        self._edges = np.cumsum([0, *map(len, spelt)])
+        self._frames, self._places = find_anchors(emissions, [token for tokens in spelt for token in tokens])
+        even_pace = self._edges[:-1] * len(emissions.gains) / max(1, self._edges[-1])
+        times = np.array([passage.time for passage in passages], float) / emissions.frame_seconds
+        self._hints = np.sort(np.where(np.isnan(times), even_pace, times))
+
+    def candidates(self, start: int, end: int, first: int) -> list[int]:
+        """The numbers, from `first` on, of the passages to try from frame `start` to `end`."""
+        before, after = np.searchsorted(self._frames, [start, end])
+        anchors = self._places[max(0, before - 1) : after + 1]
+        lowest = anchors[0] - _SLACK if before else 0
+        highest = anchors[-1] + _SLACK if after < len(self._frames) else self._edges[-1]
+        ranges = [(max(lowest, centre - _AROUND), min(highest, centre + _AROUND)) for centre in anchors]
+        ranges.append((max(lowest, self._edges[first]), min(highest, self._edges[first] + 2 * _AROUND)))
+        # Anchors that are not on both sides leave room for doubt, and then the cue times count.
+        if not before or after == len(self._frames) or highest - lowest > 4 * _AROUND:
+            hinted = self._edges[np.searchsorted(self._hints, (start + end) / 2)]
+            ranges.append((hinted - _AROUND, hinted + _AROUND))
+        numbers: set[int] = set()
+        for low, high in ranges:
+            numbers.update(range(np.searchsorted(self._edges[1:], low), np.searchsorted(self._edges[:-1], high)))
+        return sorted(number for number in numbers if number >= first and self._edges[number + 1] > self._edges[number])
 
 
 def find_anchors(emissions: Emissions, text: Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

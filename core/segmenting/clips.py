@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from phoasr.core.rows import TIME_GRID
 from phoasr.core.segmenting.activity import Activity
 from phoasr.core.segmenting.pauses import Lengths, Span, speech_spans
 
 # In seconds: less than this is a click or a breath, in which a recogniser would invent words.
-_LEAST_SPEECH = 0.24
+_LEAST_SPEECH = 0.23
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,6 @@ def speech_clips(activity: Activity, side: int, lengths: Lengths) -> list[Clip]:
     """All the speech of one side, cut at its pauses."""
     clips = []
     for start, end in speech_spans(activity, lengths):
-        is_noise = activity.share(start, end) * (end - start) < _LEAST_SPEECH - TIME_GRID / 2
+        is_noise = activity.spoken(start, end) < _LEAST_SPEECH
         clips.append(Clip((start, end), side, problem="too brief for speech" if is_noise else None))
     return clips

@@ -20,6 +20,8 @@ _STRAY_LETTERS = 3
 _NOISE = 0.4
 # In seconds: how far from a word's tokens its edge may be.
 _EDGE = 0.16
+# In dB: how far the level must fall at a word's edge for a cut where there is no pause.
+_DIP = 20
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,15 @@ class Phrases:
             run = words[first:stop]
             opens = not first and self._is_empty(start, run[0].start, _HEAD, run[0].is_precise)
             closes = stop == len(words) and self._is_empty(run[-1].end, end, _TAIL, run[-1].is_precise)
-            if not (opens or run[0].is_precise) or not (closes or run[-1].is_precise):
+            # Next to speech without text, words are given up until one has a clear edge.
+            while run and (begins := start if opens else self._dip_before(run[0])) is None:
+                del run[0]
+            while run and (ends := end if closes else self._dip_after(run[-1])) is None:
+                del run[-1]
+            if not run:
                 continue
             dips = [self.activity.quietest(before.end, after.start) for before, after in pairwise(run)]
-            edges = [start if opens else self._start_of(run[0]), *(time for time, _ in dips)]
-            edges.append(end if closes else self._end_of(run[-1]))
+            edges = [begins, *(time for time, _ in dips), ends]
             gaps = [math.nan if opens else math.inf]
             gaps += [without_pause(level - 30 * word.bonus) for (_, level), word in zip(dips, run[1:], strict=True)]
             fences = [room[0] if opens else edges[0], *edges[1:-1], room[1] if closes else edges[-1]]
@@ -89,10 +95,15 @@ class Phrases:
         first, stop = np.searchsorted(self.letters, [start, end])
         return end - start <= seconds and not (is_precise and stop - first >= _STRAY_LETTERS)
 
-    def _start_of(self, word: Word) -> float:
-        earlier = self.letters[: np.searchsorted(self.letters, word.start)][-1:]
-        return self.activity.quietest(max([0, word.start - _EDGE, *(earlier + TIME_GRID)]), word.start - TIME_GRID)[0]
+    def _dip_before(self, word: Word) -> float | None:
+        earlier = self.letters[: np.searchsorted(self.letters, word.start - TIME_GRID / 2)][-1:]
+        return self._dip(word, max([0, word.start - _EDGE, *(earlier + TIME_GRID)]), word.start)
 
-    def _end_of(self, word: Word) -> float:
-        later = self.letters[np.searchsorted(self.letters, word.end) :][:1]
-        return self.activity.quietest(word.end, min([word.end + _EDGE, *(later - TIME_GRID)]))[0]
+    def _dip_after(self, word: Word) -> float | None:
+        later = self.letters[np.searchsorted(self.letters, word.end - TIME_GRID / 2) :][:1]
+        return self._dip(word, word.end, min([word.end + _EDGE, *later]))
+
+    def _dip(self, word: Word, start: float, end: float) -> float | None:
+        time, level = self.activity.quietest(start, end)
+        is_clear = word.is_precise and level < self.activity.loudest(word.start, word.end) - _DIP
+        return time if is_clear else None

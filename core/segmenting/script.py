@@ -15,7 +15,7 @@ from phoasr.core.text import SPEAKER_CHANGE, expand_words
 _PASSAGE_WORDS = 24
 _SENTENCE_END = re.compile(r"[.?!…。][\"'”’»)]*$")
 # Initials and titles: `J.`, `Mr.`, `TP.`, `PGS.TS.`
-_ABBREVIATION = re.compile(r"(?:\w|[MDS]r|Mr?s|St|Tp|ThS|[A-ZĐ]{2,3}(?:\.[A-ZĐ]{2,3})*)\.")
+_ABBREVIATION = re.compile(r"(?:[A-ZĐ]|[MDS]r|Mr?s|St|Tp|ThS|[A-ZĐ]{2,3}(?:\.[A-ZĐ]{2,3})*)\.")
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Passage:
     time: float | None
     speaker: str | None
     ends_line: bool
+    # False for a part of a long sentence, whose edges need not be near a pause.
+    is_whole: bool
 
     @property
     def tokens(self) -> list[int]:
@@ -44,19 +46,15 @@ def passages(cues: Iterable[Mapping[str, Any]], language: str, spell: Callable[[
         words = (cue["text"] or "").split()
         expansions = expand_words(unicodedata.normalize("NFC", " ".join(words)), language, transliterate=True)
         readings = [list(dict.fromkeys(map(tokens, expansion.readings))) for expansion in expansions]
-        for first, stop in pairwise([0, *_passage_ends(words, readings)]):
-            yield Passage(
-                words[first:stop], readings[first:stop], cue.get("start"), cue.get("speaker"), stop == len(words)
-            )
+        # A mark that stands alone stays with the word before it.
+        ends = [stop for stop in range(1, len(words)) if ends_sentence(words[stop - 1]) and any(readings[stop])]
+        for first, stop in pairwise([0, *ends, len(words)]):
+            count = math.ceil((stop - first) / _PASSAGE_WORDS)
+            for part in range(count):
+                own = slice(first + (stop - first) * part // count, first + (stop - first) * (part + 1) // count)
+                ends_line = own.stop == len(words)
+                yield Passage(words[own], readings[own], cue.get("start"), cue.get("speaker"), ends_line, count == 1)
 
 
 def ends_sentence(word: str) -> bool:
     return bool(_SENTENCE_END.search(word)) and not _ABBREVIATION.fullmatch(word)
-
-
-def _passage_ends(words: list[str], readings: list[list[tuple[int, ...]]]) -> Iterator[int]:
-    # A mark that stands alone stays with the word before it.
-    sentences = [stop for stop in range(1, len(words)) if ends_sentence(words[stop - 1]) and any(readings[stop])]
-    for first, stop in pairwise([0, *sentences, len(words)]):
-        parts = math.ceil((stop - first) / _PASSAGE_WORDS)
-        yield from (first + (stop - first) * part // parts for part in range(1, parts + 1))

@@ -1,6 +1,7 @@
 """From a recording and its text to clips, each with the words that are said in it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
@@ -8,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from phoasr.core.rows import TIME_GRID
 from phoasr.core.segmenting.activity import Activity
 from phoasr.core.segmenting.clips import Clip, speech_clips
 from phoasr.core.segmenting.emissions import Alphabet, hear
@@ -27,6 +27,7 @@ _PAUSE = 2.0
 _AFTER_SENTENCE, _AFTER_LINE, _AFTER_COMMA = 2.0, 1.75, 0.3
 # Where a text earns this share, the model hears it letter for letter, and its word times can be cut by.
 _PRECISE = 0.85
+_FEW_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,7 @@ def aligned_clips(
     anyone = Activity(np.max([side.levels for side in sides], axis=0), np.any([side.speech for side in sides], axis=0))
     emissions = hear(model, recording, anyone, list(alphabet.columns))
     places = find_places(text.passages, emissions, anyone)
-    fits = {number: place.fit for number, place in places.items()}
-    found = believed(fits, len(text.passages), anyone.speech.sum() * TIME_GRID)
+    found = believed(text.passages, places, anyone)
     words = [word for number in found for word in _timed_words(text, number, places[number], sides)]
     letters = emissions.heard()[0] * emissions.frame_seconds
     clips, used = [], np.zeros(len(text.words), bool)
@@ -82,7 +82,7 @@ def _timed_words(text: Text, number: int, place: Place, sides: Sequence[Activity
     heard = np.flatnonzero(~np.isnan(place.times[:, 0])).tolist()
     edges = [text.firsts[number], *(text.firsts[number] + index for index in heard[1:]), text.firsts[number + 1]]
     times = place.times[heard].tolist()
-    speaking = np.array([[side.share(start, end) for side in sides] for start, end in times])
+    speaking = np.array([[side.spoken(start, end) / (end - start) for side in sides] for start, end in times])
     # Where both speak, or neither, a word goes with the rest of its passage.
     speaking[:, speaking.sum(axis=0).argmax()] += 0.9
     for (start, end), first, stop, shares in zip(times, edges, edges[1:], speaking, strict=False):
@@ -104,6 +104,10 @@ def _clips(
     text: Text, phrases: Phrases, words: list[Word], side: int, lengths: Lengths
 ) -> Iterator[tuple[Clip, slice]]:
     found = phrases.pieces(words)
+    # Where a weak model loses a word or two of a passage, they may well be said in what it keeps.
+    lost = Counter(text.owners[word.first] for word in set(words) - {word for _, word in found} if not word.is_precise)
+    if doubtful := {owner for owner, count in lost.items() if count <= _FEW_WORDS and text.passages[owner].is_whole}:
+        found = phrases.pieces([word for word in words if text.owners[word.first] not in doubtful])
     pieces = [piece for piece, _ in found]
     for group in gather(pieces, lengths):
         span = slice(found[group.start][1].first, found[group.stop - 1][1].stop)
