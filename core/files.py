@@ -14,7 +14,7 @@ from typing import IO, Any
 from phoasr.core.errors import BadRow
 
 # In characters. The first is for files that are read whole; those read by line may have any size.
-MAX_TEXT = 1 << 27
+MAX_TEXT = 1 << 26
 MAX_LINE = 1 << 24
 
 Readable = str | Path | bytes | IO[bytes]
@@ -42,7 +42,7 @@ def read_lines(
 
 
 def read_jsonl(path: str | Path) -> Iterator[dict[str, Any]]:
-    """The objects of a JSON Lines file, one at a time. Empty lines are skipped."""
+    """The objects of a JSON Lines file, one at a time. Empty lines and comments are skipped."""
     for _, record in parse_json_lines(read_lines(path), Path(path).name):
         if isinstance(record, BadRow):
             raise record
@@ -52,7 +52,8 @@ def read_jsonl(path: str | Path) -> Iterator[dict[str, Any]]:
 def parse_json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, Any] | BadRow]]:
     """Each line's number with its object, or with the reason that it has none."""
     for number, line in enumerate(lines, 1):
-        if not line.strip():
+        line = line.strip().removesuffix(",")
+        if not line or line.startswith(("#", "//", "```")):
             continue
         try:
             record = json.loads(line, strict=False)

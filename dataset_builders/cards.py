@@ -38,7 +38,8 @@ def card_shards(card: dict[str, Any], shards: list[str], options: SourceOptions)
     if not configs:
         if options.config and not (shards := [name for name in shards if options.config in name.split("/")]):
             raise PhoasrError(f"{options.name} has no config {options.config}. Leave out {options.flag('config')}.")
-        return {name: file_split(name) for name in shards}
+        in_language = [name for name in shards if options.language in map(spellings.language, name.split("/")[:-1])]
+        return {name: file_split(name) for name in in_language or shards}
     config = configs[_choose(configs, options)]
     folder = f"{config['data_dir']}/" if config.get("data_dir") else ""
     chosen = {}

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 import zipfile
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -34,7 +35,7 @@ def split_lines(lines: Iterable[str], delimiter: str) -> Cells:
         number, line = current
         if delimiter == " ":
             yield number, line.split(maxsplit=1)
-        elif '"' not in line:
+        elif '"' not in line or not any(cell.lstrip().startswith('"') for cell in line.split(delimiter)):
             yield number, line.split(delimiter)
         else:
             yield number, _quoted(line, delimiter) or _continued(line, delimiter, ahead, numbered)
@@ -44,7 +45,7 @@ def keyed_lines(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each line's first word, and the rest of it."""
     for _, cells in split_lines(lines, " "):
         if cells:
-            yield cells[0], "".join(cells[1:]).strip()
+            yield unicodedata.normalize("NFC", cells[0]), "".join(cells[1:]).strip()
 
 
 def _quoted(record: str, delimiter: str) -> list[str] | None:

@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+from phoasr.core.progress import note
 from phoasr.dataset_builders.spellings import squash
 from phoasr.dataset_builders.trees import Tree
 
@@ -24,8 +25,6 @@ class Corpus(BaseModel):
     url: str | None = None
     access: str = "open"
     hours: float
-    # By the columns of the PhoASR paper's tables.
-    paper_hours: dict[str, float] = {}
     license: str
     credit: str
 
@@ -81,4 +80,7 @@ def corpus_in(tree: Tree) -> Corpus | None:
     if found := next((corpus for corpus in corpora().values() if corpus.is_in(tree)), None):
         return found
     named = corpus_named(tree.label)
-    return named if named and not (named.signature and tree.media) else None
+    if not named or named.signature or tree.is_remote:
+        return None
+    note(f"{tree.label} is taken for {named.title} ({named.license}) by its name. If it is not, rename it.")
+    return named

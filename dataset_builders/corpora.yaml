@@ -7,7 +7,6 @@ vsv-1100:
   hours: 1144.53
   license: apache-2.0
   credit: VSV-1100 (VietSpeech), by NhutP
-  paper_hours: {original: 1144.53, sampled: 48.85, final: 25.69, train: 25.69, 3100h: 1144.52}
 
 vivoice:
   title: viVoice
@@ -17,7 +16,6 @@ vivoice:
   license: cc-by-nc-sa-4.0
   credit: viVoice, by Capleaf
   text_origin: model
-  paper_hours: {original: 1016.97, sampled: 89.41, final: 33.42, train: 33.42, 3100h: 997.07}
 
 bud500:
   title: Bud500
@@ -27,7 +25,6 @@ bud500:
   # Its README says Apache-2.0 and its metadata this, the stricter.
   license: cc-by-nc-sa-4.0
   credit: Bud500, by VietAI
-  paper_hours: {original: 461.90, sampled: 45.24, final: 20.61, train: 20.55, validation: 0.03, test: 0.03, 3100h: 456.58}
 
 vlsp2020:
   title: VLSP2020
@@ -37,7 +34,6 @@ vlsp2020:
   hours: 100
   license: other
   credit: VLSP 2020 ASR training set, by VinBigData and the VLSP association
-  paper_hours: {original: 261.83, sampled: 261.83, final: 205.87, train: 196.48, validation: 2.06, test: 7.33, 3100h: 258.91}
 
 vietnam-celeb:
   title: Vietnam-Celeb
@@ -48,7 +44,6 @@ vietnam-celeb:
   marker: vietnam-celeb-t.txt
   columns: {speaker: original_file_path}
   speaker_pattern: 'id\d+'
-  paper_hours: {original: 187.37, sampled: 98.95, final: 37.37, train: 37.37, 3100h: 62.58}
 
 vimd:
   title: ViMD
@@ -57,7 +52,6 @@ vimd:
   license: cc-by-nc-nd-4.0
   credit: ViMD, by Nguyen Van Dinh et al. (EMNLP 2024)
   labels: {gender: {0: female, 1: male}}
-  paper_hours: {original: 102.56, sampled: 97.57, final: 61.60, train: 53.13, validation: 6.54, test: 1.93, 3100h: 98.10}
 
 lsvsc:
   title: LSVSC
@@ -69,7 +63,6 @@ lsvsc:
   marker: helck_finale.json
   labels: {dialect: {minority ethnic group dialect: null}}
   marks: '\\|(?<!\d)-|-(?!\d)'
-  paper_hours: {original: 100.66, sampled: 100.66, final: 73.47, train: 61.94, validation: 7.68, test: 3.85, 3100h: 98.05}
 
 fosd:
   title: FOSD
@@ -80,7 +73,6 @@ fosd:
   credit: FPT Open Speech Dataset, copyright 2018 FPT Corporation, under the FPT Public License
   signature: 'FPTOpenSpeechData_.*'
   marks: '-N\b'
-  paper_hours: {original: 30.18, sampled: 30.18, final: 21.97, train: 20.15, validation: 1.08, test: 0.74, 3100h: 30.12}
 
 vietmed:
   title: VietMed
@@ -93,7 +85,6 @@ vietmed:
   marker: labeled_medical_data_*_transcript.txt
   shards: {data/train-*: train, data/cv-*: train, data/dev-*: validation, data/test-*: test}
   columns: {region: accent, recording: audio_name}
-  paper_hours: {original: 15.93, sampled: 15.93, final: 4.20, train: 4.08, test: 0.12, 3100h: 15.92}
 
 vivos:
   title: VIVOS
@@ -104,7 +95,6 @@ vivos:
   signature: 'VIVOS(SPK|DEV)\d+_.*'
   archive: data/vivos.tar.gz
   upper_case: true
-  paper_hours: {original: 15.66, sampled: 15.66, final: 14.31, train: 12.88, validation: 0.91, test: 0.52, 3100h: 15.66}
 
 common-voice:
   title: Common Voice
@@ -117,7 +107,6 @@ common-voice:
   credit: Common Voice, by Mozilla and its volunteers
   signature: 'common_voice_[\w-]+_\d+\.\w+'
   shards: {"{language}/train/*": train, "{language}/validation/*": validation, "{language}/test/*": test}
-  paper_hours: {original: 4.79, sampled: 4.79, final: 4.15, train: 2.91, validation: 0.39, test: 0.85, 3100h: 4.79}
 
 fleurs:
   title: FLEURS

@@ -36,8 +36,6 @@ _USUAL = by_alias(
         "end": "end_time kết_thúc",
     }
 )
-# Names that mean this only where nothing above does.
-_LAST_RESORT = by_alias({"text": "caption label content prompt utterance normalized_text wrd"})
 # Not read beside a clip that is already cut, and whose verdict in another build is not ours.
 NOT_OF_CLIPS: dict[str, str | None] = dict.fromkeys(("start", "end", "rejected"))
 _NULLS = frozenset({"", "nan", "null", "none", "n/a", "#n/a", "-", "unknown"})
@@ -93,11 +91,8 @@ def require_columns(header: list[str], file: str, options: SourceOptions) -> Non
 
 
 def _candidates(ours: str, header: list[str]) -> list[str]:
-    return (
-        [name for name in header if squash(name) == squash(ours)]
-        or [name for name in header if our_name(name) == ours]
-        or [name for name in header if _LAST_RESORT.get(squash(name)) == ours]
-    )
+    exact = [name for name in header if squash(name) == squash(ours)]
+    return exact or [name for name in header if our_name(name) == ours]
 
 
 def read_fields(record: Mapping[str, Any], columns: Mapping[str, str]) -> Row:
@@ -145,7 +140,7 @@ def _text(value: Any) -> str:
     return str(value)
 
 
-def _transcript(value: Any) -> str | None:
+def _stripped(value: Any) -> str | None:
     return _text(value).strip() or None
 
 
@@ -179,7 +174,7 @@ def _words(value: Any) -> list[dict[str, Any]] | None:
 
 
 _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("id", "text", "raw_text", "spoken_text"), _transcript),
+    **dict.fromkeys(("id", "text", "raw_text", "spoken_text"), _stripped),
     **dict.fromkeys(("offset", "start", "end"), seconds),
     "audio": lambda value: value,
     "duration": _measured_again(seconds),

@@ -15,13 +15,14 @@ from phoasr.core.build_record import RECORD_FILE, BuildRecord
 from phoasr.core.errors import PhoasrError
 from phoasr.core.licenses import strictest
 from phoasr.core.text import strip_accents
-from phoasr.dataset_builders.archives import ARCHIVE_SUFFIXES, open_archive
+from phoasr.dataset_builders.archives import ARCHIVE_SUFFIXES, Unpacked, open_archive
 from phoasr.dataset_builders.cards import card_license, read_card
 from phoasr.dataset_builders.corpora import Corpus, corpora, corpus_in, corpus_named
+from phoasr.dataset_builders.layouts.deferred import Deferred
 from phoasr.dataset_builders.layouts.manifests import USUAL_NAMES
 from phoasr.dataset_builders.layouts.parquet import Parquet
 from phoasr.dataset_builders.options import SourceOptions
-from phoasr.dataset_builders.recognising import file_layout, tree_layout, with_archives_opened
+from phoasr.dataset_builders.recognising import audio_archives, file_layout, tree_layout
 from phoasr.dataset_builders.source import Source
 from phoasr.dataset_builders.tables import is_table
 from phoasr.dataset_builders.trees import Folder, Tree, is_media
@@ -113,7 +114,7 @@ def _open_local(path: Path, corpus: Corpus | None, options: SourceOptions) -> So
         return _open_tree(Folder(path), origin, corpus, options)
     if not path.is_file():
         raise PhoasrError(f"{path} is not a regular file. Write it to one, beside its audio.")
-    folder = Folder(path.parent, _SEARCH_DEPTH)
+    folder = Folder(path.parent, 0 if is_media(path.name) else _SEARCH_DEPTH)
     if _is_archive(path):
         return _open_tree(open_archive(folder, path.name), origin, corpus, options)
     layout = file_layout(folder, path.name, options, corpus)
@@ -156,8 +157,18 @@ def _open_tree(tree: Tree, origin: str, corpus: Corpus | None, options: SourceOp
     if tree.find(RECORD_FILE):
         return _open_build(tree, origin, options)
     license = card_license(read_card(tree))
-    tree = with_archives_opened(tree, options, corpus or corpus_in(tree))
     corpus = corpus or corpus_in(tree)
+    archives = audio_archives(tree, corpus)
+    if archives and tree.is_remote:
+        # A trial downloads only the first archives, unless a manifest may name files in any of them.
+        enough = None if options.split or any(map(is_table, tree.names)) else options.limit
+        layout = Deferred(
+            tree, options, archives, lambda: tree_layout(Unpacked(tree, archives, enough), options, corpus)
+        )
+        return Source.of(origin, layout, corpus, license)
+    if archives:
+        tree = Unpacked(tree, archives)
+        corpus = corpus or corpus_in(tree)
     return Source.of(origin, tree_layout(tree, options, corpus), corpus, license)
 
 

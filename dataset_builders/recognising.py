@@ -2,35 +2,34 @@
 
 import fnmatch
 import posixpath
+import re
 
 from phoasr.core.errors import PhoasrError
-from phoasr.dataset_builders.archives import ARCHIVE_SUFFIXES, Unpacked
+from phoasr.dataset_builders.archives import ARCHIVE_SUFFIXES
 from phoasr.dataset_builders.cards import card_shards, read_card
 from phoasr.dataset_builders.corpora import Corpus
 from phoasr.dataset_builders.layouts.base import FileLayout, Layout
 from phoasr.dataset_builders.layouts.common_voice import CommonVoice, is_common_voice
 from phoasr.dataset_builders.layouts.kaldi import Kaldi
 from phoasr.dataset_builders.layouts.lhotse import Lhotse, manifest_kind
-from phoasr.dataset_builders.layouts.manifests import Manifests
+from phoasr.dataset_builders.layouts.manifests import Manifests, has_usual_name
 from phoasr.dataset_builders.layouts.originals import ORIGINALS
 from phoasr.dataset_builders.layouts.parquet import Parquet
 from phoasr.dataset_builders.layouts.recordings import Recordings
 from phoasr.dataset_builders.options import SourceOptions
-from phoasr.dataset_builders.spellings import file_split
-from phoasr.dataset_builders.tables import is_table
+from phoasr.dataset_builders.spellings import file_split, split
 from phoasr.dataset_builders.trees import Tree, is_media
 
+_MEANT_AS_MANIFEST = re.compile(r"\.([ct]sv|jsonl|xlsx?|ods)$|prompts\.txt$", re.IGNORECASE)
 
-def with_archives_opened(tree: Tree, options: SourceOptions, corpus: Corpus | None) -> Tree:
-    """A tree whose audio is all in archives is read as if they were unpacked."""
-    archives = [name for name in tree.names if name.lower().endswith(ARCHIVE_SUFFIXES)]
-    if corpus and corpus.archive in archives:
-        return Unpacked(tree, [corpus.archive])
-    if not archives or tree.media or _shards(tree) or (corpus and corpus.name == "gigaspeech2"):
-        return tree
-    # A trial downloads only the first archives, unless a manifest may name files in any of them.
-    is_trial = tree.download_bytes(archives) and not options.split and not any(map(is_table, tree.names))
-    return Unpacked(tree, archives, options.limit if is_trial else None)
+
+def audio_archives(tree: Tree, corpus: Corpus | None) -> list[str]:
+    """The archives to read as if they were unpacked, where a tree has no audio outside them."""
+    if corpus and corpus.archive and tree.find(corpus.archive):
+        return [corpus.archive]
+    if tree.media or _shards(tree) or (corpus and corpus.name == "gigaspeech2"):
+        return []
+    return [name for name in tree.names if name.lower().endswith(ARCHIVE_SUFFIXES)]
 
 
 def tree_layout(tree: Tree, options: SourceOptions, corpus: Corpus | None) -> Layout:
@@ -76,11 +75,11 @@ def _shards(tree: Tree) -> list[str]:
 def _parquet(tree: Tree, shards: list[str], options: SourceOptions, corpus: Corpus | None) -> Layout:
     patterns = corpus.shards if corpus and not options.config else {}
     chosen: dict[str, str | None] = {
-        name: split
-        for pattern, split in patterns.items()
+        name: part
+        for pattern, part in patterns.items()
         for name in fnmatch.filter(shards, pattern.format(language=options.language))
     }
-    if patterns and not chosen and tree.download_bytes(shards) and corpus and corpus.language is None:
+    if patterns and not chosen and tree.is_remote and corpus and corpus.language is None:
         raise PhoasrError(f"{options.name} has no files in the language {options.language!r}. Check --language.")
     if not (chosen := chosen or card_shards(read_card(tree), shards, options)):
         raise PhoasrError(f"{options.name} lacks the Parquet files that its README.md lists.")
@@ -91,13 +90,18 @@ def _manifests_or_recordings(tree: Tree, options: SourceOptions) -> Layout:
     recordings = Recordings(tree, options)
     sidecars = recordings.sidecars()
     if 2 * len(recordings.transcripts) > len(tree.media):
-        # The other text files have lost their audio.
-        sidecars |= {name for name in tree.names if name.lower().endswith(".txt")}
+        # The transcripts lie beside the audio, so only a manifest's name shows that it is one.
+        sidecars |= {name for name in tree.names if not (has_usual_name(name) or split(posixpath.basename(name)))}
     manifests = Manifests.find(tree, options, sidecars)
     if any(table.has_text or not sidecars for table in manifests.tables):
         return manifests
     if not tree.media:
         raise PhoasrError(f"{options.name} has no audio files and no manifest that lists any. Check the path.")
+    for name in [] if sidecars else filter(_MEANT_AS_MANIFEST.search, tree.names):
+        problem = f"{name} names none of the audio files, or is not saved as .xlsx, CSV or JSON lines"
+        if has_usual_name(name):
+            raise PhoasrError(f"{problem}. Correct it, or remove it to read the audio without text.")
+        recordings.note_once(f"{problem}, so the audio is read without text")
     return recordings
 
 

@@ -1,6 +1,5 @@
 """A Hub dataset's files at one commit."""
 
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +15,8 @@ _BLOCK_BYTES = 1 << 20
 
 class Repository(Tree):
     """Files go to the Hub's cache one by one, as they are opened. With `in_parts`, only what is read is fetched."""
+
+    is_remote = True
 
     def __init__(self, repo: str, revision: str | None, in_parts: bool) -> None:
         self.repo, self.label, self._in_parts = repo, repo.partition("/")[2], in_parts
@@ -44,9 +45,6 @@ class Repository(Tree):
         with self.explaining():
             path = f"datasets/{self.repo}@{self.version}/{name}"
             return HfFileSystem().open(path, block_size=_BLOCK_BYTES, size=self.sizes[name])
-
-    def download_bytes(self, names: Iterable[str]) -> int:
-        return sum(self.sizes[name] for name in names)
 
     def explaining(self) -> AbstractContextManager[None]:
         return hub_errors(self.repo, self.version)

@@ -1,10 +1,12 @@
 """One spelling, across sources, for gender, age, region, province, split, language and licence."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 
 from phoasr.core.licenses import license_id
+from phoasr.core.progress import note
 from phoasr.core.text import strip_accents
 
 # The 63 provinces before the mergers of 2025, which is how the corpora are labelled.
@@ -35,7 +37,7 @@ DECADES = (
 
 def squash(name: str) -> str:
     """Letters and digits alone, in lower case and without accents: `Tên file` and `ten_file` become the same."""
-    return re.sub(r"[\W_]+", "", strip_accents(name).lower())
+    return re.sub(r"[\W_]+", "", strip_accents(unicodedata.normalize("NFKC", name)).lower())
 
 
 def by_alias(aliases: dict[str, str]) -> dict[str, str]:
@@ -69,7 +71,7 @@ _SPLITS = by_alias(
     {
         "train": "training huấn_luyện",
         "validation": "valid val dev devel development",
-        "test": "testing eval evaluation kiểm_tra",
+        "test": "testing eval evaluation holdout held_out kiểm_tra",
     }
 )
 _LANGUAGES = by_alias({"vi": "vie vn Vietnamese tiếng_Việt", "en": "eng English tiếng_Anh"})
@@ -120,6 +122,22 @@ def language(value: str) -> str | None:
     return _LANGUAGES.get(squash(value)) or _LANGUAGES.get(code) or (code if len(code) in (2, 3) else None)
 
 
+def _split_label(value: str) -> str | None:
+    """The cache below makes this say it once for each label."""
+    if (known := split(value)) is None and value.isalpha():
+        note(f"The split {value!r} is not train, validation or test, so its rows are in no split yet.")
+    return known
+
+
 SPELLINGS: dict[str, Callable[[str], str | None]] = {
-    spell.__name__: lru_cache(4096)(spell) for spell in (gender, age, region, province, split, language)
-} | {"license": lru_cache(4096)(license_id)}
+    column: lru_cache(4096)(spell)
+    for column, spell in {
+        "gender": gender,
+        "age": age,
+        "region": region,
+        "province": province,
+        "split": _split_label,
+        "language": language,
+        "license": license_id,
+    }.items()
+}

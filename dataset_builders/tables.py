@@ -5,19 +5,22 @@ import json
 import posixpath
 import re
 import statistics
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from phoasr.core.errors import BadRow, PhoasrError
 from phoasr.core.files import parse_json_lines
+from phoasr.core.progress import note
 from phoasr.dataset_builders import spellings
 from phoasr.dataset_builders.cells import DELIMITERS, Cells, sheet_cells, sheet_names, split_lines
 from phoasr.dataset_builders.fields import AmbiguousColumns, find_column, match_columns, our_name, require_columns
+from phoasr.dataset_builders.guessing import are_sentences, is_audio_path, text_column
 from phoasr.dataset_builders.locating import Locator
 from phoasr.dataset_builders.options import SourceOptions
-from phoasr.dataset_builders.trees import Tree, is_media
+from phoasr.dataset_builders.trees import Tree
 
 TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".list", ".xlsx", ".xlsm")
 _SAMPLE_ROWS = 50
@@ -40,6 +43,8 @@ class Table:
     known: dict[str, str]
     has_text: bool
     split: str | None
+    # Spreadsheets also have rows of totals and units.
+    is_sheet: bool = False
 
 
 class TableReader:
@@ -51,43 +56,43 @@ class TableReader:
         if file.lower().endswith((".xlsx", ".xlsm")):
             sheets = sheet_names(self._tree, file)
             found = [self._from_cells(file, partial(sheet_cells, self._tree, file, name), name) for name in sheets]
+        elif file.lower().removesuffix(".gz").endswith(".json"):
+            found = [self._from_json(file)]
         else:
             lines = list(itertools.islice(filter(str.strip, self._lines(file)), _SAMPLE_ROWS))
-            is_json = ".json" in file.lower() or "".join(lines[:1]).lstrip().startswith('{"')
-            found = [self._from_json(file, lines) if is_json else self._from_text(file, lines)]
+            is_json = "json" in file.lower().rpartition("/")[2].partition(".")[2] or '{"' in "".join(lines[:1])[:3]
+            found = [self._from_json_lines(file) if is_json else self._from_text(file, lines)]
         return [table for table in found if table]
 
     def _lines(self, file: str) -> Iterator[str]:
         return self._tree.lines(file, self._options.encoding)
 
-    def _from_json(self, file: str, lines: list[str]) -> Table | None:
-        def by_line() -> Records:
-            return parse_json_lines(self._lines(file), file)
+    def _from_json_lines(self, file: str) -> Table | None:
+        return self._table(file, lambda: parse_json_lines(self._lines(file), file))
 
-        def whole() -> Records:
-            return enumerate(_json_records(self._tree.text(file, self._options.encoding), file), 1)
+    def _from_json(self, file: str) -> Table | None:
+        """NeMo's manifests are JSON lines under this name."""
+        with suppress(BadRow):
+            _, first = next(parse_json_lines(self._lines(file), file), (0, None))
+            if isinstance(first, dict) and (table := self._from_json_lines(file)):
+                return table
+        return self._table(file, lambda: _json_records(self._tree.text(file, self._options.encoding), file))
 
-        objects = [record for _, record in parse_json_lines(lines, file) if isinstance(record, dict)]
-        # An array of records may also have one on each line.
-        is_lines = objects and lines[0].strip() not in ("[", "{") and not lines[0].lstrip().startswith("[{")
-        return (self._table(file, by_line) if is_lines else None) or (
-            self._table(file, whole) if len(objects) < 2 or not is_lines else None
-        )
+    def _delimiter(self, lines: list[str], folder: str) -> str:
+        """The one that gives a header, or else names the most files. Of equals, the least likely in a sentence."""
+        rows = {mark: [cells for _, cells in split_lines(lines, mark) if len(cells) > 1] for mark in DELIMITERS}
+        named = {mark: max(map(_named_columns, rows[mark]), default=0) for mark in DELIMITERS.strip(" ")}
+        if max(named.values()) > 1:
+            return max(named, key=named.__getitem__)
+
+        def files(mark: str) -> tuple[int, int]:
+            found = sum(any(self._names_file(cell, folder) for cell in cells) for cells in rows[mark])
+            return found, sum(is_audio_path(cell) and len(cell.split()) == 1 for cells in rows[mark] for cell in cells)
+
+        return max(DELIMITERS, key=files)
 
     def _from_text(self, file: str, lines: list[str]) -> Table | None:
-        folder = posixpath.dirname(file)
-
-        def fit(delimiter: str) -> tuple[int, int, int]:
-            rows = [cells for _, cells in split_lines(lines, delimiter) if len(cells) > 1]
-            header = max(map(_named_columns, rows), default=0) if delimiter != " " else 0
-            if header > 1:
-                return header, 0, 0
-            found = sum(any(self._names_file(cell, folder) for cell in cells) for cells in rows)
-            # Where several fit, a space must not take a sentence's first word for a column.
-            return 0, found, sum(is_media(cell.strip()) for cells in rows for cell in cells if " " not in cell.strip())
-
-        # The first of equals: commas and spaces are also part of sentences.
-        delimiter = max(DELIMITERS, key=fit)
+        delimiter = self._delimiter(lines, posixpath.dirname(file))
         table = self._from_cells(file, lambda: split_lines(self._lines(file), delimiter), delimiter=delimiter)
         undecoded = sum("\ufffd" in line for line in lines)
         if table and undecoded > sum(not line.isascii() for line in lines) - undecoded:
@@ -110,11 +115,12 @@ class TableReader:
         if not header and first < len(sample):
             titles = [number for number, row in sample[:first] if sum(map(bool, map(str.strip, row))) < 2]
             start = max(titles, default=0)
-            header = [""] * statistics.mode(len(row) for _, row in sample[first:])
-        return self._table(file, lambda: _records(cells(), start, header, delimiter, file), sheet)
+            header = [""] * (statistics.mode(len(row) for _, row in sample[first:]) if delimiter == "," else width)
+        table = self._table(file, lambda: _records(cells(), start, header, delimiter, file), sheet)
+        return table and replace(table, is_sheet=table.has_text)
 
     def _lists_audio(self, row: list[str], folder: str) -> bool:
-        return any(is_media(cell.strip()) for cell in row) or (
+        return any(is_audio_path(cell) for cell in row) or (
             _named_columns(row) < 2 and any(self._names_file(cell, folder) for cell in row)
         )
 
@@ -125,6 +131,9 @@ class TableReader:
         sample = [record for _, record in itertools.islice(records(), _SAMPLE_ROWS) if isinstance(record, dict)]
         header = list(dict.fromkeys(name for record in sample for name in record))
         values = {name: [record[name] for record in sample if record.get(name)] for name in header}
+        # What `phoasr step` writes has ids and no audio, and may well be saved beside its source.
+        if "rejected" in header and "audio" not in map(our_name, header):
+            return None
         if not (candidates := self._audio_columns(values, posixpath.dirname(file))):
             return None
         options = self._options
@@ -135,8 +144,14 @@ class TableReader:
         columns = match_columns(header, file, options, known)
         if not {"text", "raw_text"} & {*columns, *options.columns}:
             unread = {name: column for name, column in values.items() if name not in columns.values()}
-            if text := self._text_column(unread, file):
-                known["text"] = columns["text"] = text
+            try:
+                if text := text_column(unread, file, options):
+                    known["text"] = columns["text"] = text
+            except AmbiguousColumns as doubt:
+                # Our own format has a name for the text, so there its absence is meant.
+                if not (".jsonl" in file and "audio" in header):
+                    raise
+                note(f"{doubt} Until then it is read as having no text.")
         has_text = bool({"text", "raw_text"} & {*columns})
         return Table(file, records, known, has_text, spellings.split(sheet or "") or spellings.file_split(file))
 
@@ -144,10 +159,12 @@ class TableReader:
         if chosen := find_column(list(values), self._options.columns.get("audio")):
             return [chosen]
         named = [name for name in values if our_name(name) == "audio"]
-        if exact := [name for name in named if name.strip().lower() == "audio" and any(map(_is_path, values[name]))]:
+        if exact := [
+            name for name in named if name.strip().lower() == "audio" and any(map(is_audio_path, values[name]))
+        ]:
             return exact
         for names in (named, list(values)):
-            media = [name for name in names if any(map(_is_path, values[name]))]
+            media = [name for name in names if any(map(is_audio_path, values[name]))]
             if len(media) == 1:
                 return media
             found = {name: [self._found(value, folder) for value in values[name]] for name in media or names}
@@ -161,19 +178,6 @@ class TableReader:
     def _found(self, value: Any, folder: str) -> str | None:
         return self._locator.locate(value, folder) if self._names_file(value, folder) else None
 
-    def _text_column(self, unread: dict[str, list[Any]], file: str) -> str | None:
-        """The transcript where no header names it. Under an unknown name it could as well be a comment."""
-        sentences = [name for name, values in unread.items() if _are_sentences(values)]
-        if not all(name.isdecimal() for name in unread):
-            if sentences:
-                raise AmbiguousColumns(file, "text", sentences, self._options)
-            return None
-        words = [name for name, values in unread.items() if any(map(_has_letters, values))]
-        # LJSpeech has the text twice: as written, and with its numbers spelled out.
-        if len(sentences) > 1 and not _are_alike(*(unread[name] for name in sentences)):
-            raise AmbiguousColumns(file, "text", sentences, self._options)
-        return next(iter(sentences or (words if len(unread) == 1 else [])), None)
-
 
 def _named_columns(row: list[str]) -> int:
     return len({our_name(cell) for cell in row if len(cell) < 50} - {None})
@@ -184,42 +188,22 @@ def _is_header(row: list[str], width: int) -> bool:
     filled = [cell for cell in row if cell.strip()]
     if _named_columns(row):
         return len(filled) > 1 or width < 2
-    return len(filled) > 1 and not any(_are_sentences([cell], 4) or re.search(r"\d\d", cell) for cell in filled)
-
-
-def _is_path(value: Any) -> bool:
-    path = value.get("path") if isinstance(value, dict) else value
-    return isinstance(path, str) and is_media(path.strip())
-
-
-def _has_letters(value: Any) -> bool:
-    return isinstance(value, str) and any(map(str.isalpha, value)) and not _is_path(value)
-
-
-def _are_sentences(values: list[Any], words: int = 2) -> bool:
-    sentences = [value for value in values if _has_letters(value) and len(value.split()) >= words]
-    # Names of speakers and topics repeat.
-    return 2 * len(set(sentences)) > len(values)
-
-
-def _are_alike(*columns: list[str]) -> bool:
-    from rapidfuzz.fuzz import ratio
-
-    return all(ratio(" ".join(columns[0]).lower(), " ".join(other).lower()) > 70 for other in columns[1:])
+    return len(filled) > 1 and not any(are_sentences([cell], 4) or re.search(r"\d\d", cell) for cell in filled)
 
 
 def _filled(cells: Cells) -> Cells:
     """Leave out empty rows and comments."""
     for number, row in cells:
         text = "".join(row).strip(" \t\xa0\x1a")
-        if text and not (text.startswith("#") and _named_columns(row) < 2 and not any(map(_is_path, row))):
+        if text and not (text.startswith("#") and _named_columns(row) < 2 and not any(map(is_audio_path, row))):
             yield number, row
 
 
 def _records(cells: Cells, start: int, header: list[str], delimiter: str | None, file: str) -> Records:
     names = [name.strip() or str(number) for number, name in enumerate(header, 1)]
     names = [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
-    ends_with_text = delimiter and names and (our_name(names[-1]) == "text" or not any(header))
+    # An unquoted comma or semicolon in the last column is part of the sentence.
+    ends_with_text = delimiter in (",", ";") and names and (our_name(names[-1]) == "text" or not any(header))
     for number, row in _filled(cells):
         if number <= start or row == header:
             continue
@@ -230,11 +214,11 @@ def _records(cells: Cells, start: int, header: list[str], delimiter: str | None,
                     BadRow(f"more cells than columns (line {number} of {file}; quote cells that hold {delimiter!r})"),
                 )
                 continue
-            row = [*row[: len(names) - 1], delimiter.join(row[len(names) - 1 :])]
+            row = [*row[: len(names) - 1], delimiter.join(row[len(names) - 1 :]).rstrip(delimiter)]
         yield number, dict(zip(names, row, strict=False))
 
 
-def _json_records(text: str, file: str) -> Iterable[Record | BadRow]:
+def _json_records(text: str, file: str) -> Records:
     """The records of a JSON array, of an object around one, or of an object that holds them by id."""
     try:
         content = json.loads(text, strict=False)
@@ -245,4 +229,4 @@ def _json_records(text: str, file: str) -> Iterable[Record | BadRow]:
         by_id = [{"id": key} | value for key, value in content.items() if isinstance(value, dict)]
         content = max(by_id, *lists, [], key=len)
     for number, record in enumerate(content if isinstance(content, list) else [], 1):
-        yield record if isinstance(record, dict) else BadRow(f"not a JSON object (item {number} of {file})")
+        yield number, record if isinstance(record, dict) else BadRow(f"not a JSON object (item {number} of {file})")

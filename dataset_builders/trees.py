@@ -49,6 +49,7 @@ class Tree(ABC):
     version: str | None = None
     # Whether going back to an earlier file is slow.
     is_sequential = False
+    is_remote = False
 
     @property
     @abstractmethod
@@ -103,7 +104,7 @@ class Tree(ABC):
         return ()
 
     def download_bytes(self, names: Iterable[str]) -> int:
-        return 0
+        return sum(map(self.size, names)) if self.is_remote else 0
 
     def explaining(self) -> AbstractContextManager[None]:
         """Turns failures to fetch a part of a file into messages."""

@@ -8,7 +8,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from phoasr.core.audio import Encoded, open_audio
@@ -69,6 +69,8 @@ class FileLayout(Layout):
         self.locator = Locator(tree)
         # Whether the user meant the whole tree, and should hear of recordings that no row names.
         self.covers_tree = True
+        self._is_outside = cache(tree.is_outside)
+        self.note_once = cache(lambda message: note(f"{options.name}: {message}"))
 
     @abstractmethod
     def entries(self) -> Iterator[Row]:
@@ -87,7 +89,7 @@ class FileLayout(Layout):
                     reject(entry, "source", str(reason))
             yield entry
         if unlisted and not self.options.limit:
-            note(f"{self.options.name}: no row names {len(unlisted):,} of the audio files, such as {min(unlisted)}")
+            self.note_once(f"no row names {len(unlisted):,} of the audio files, such as {min(unlisted)}")
 
     def stamps(self) -> Iterable[str]:
         if self.tree.version:
@@ -95,11 +97,12 @@ class FileLayout(Layout):
         return (f"{entry} {self.tree.stamp(entry.get('file', ''))}" for entry in self._wanted_entries())
 
     def estimate(self) -> Estimate:
-        rows, seconds, untimed = 0, 0.0, 0
+        rows, seconds, untimed, download = 0, 0.0, 0, 0
         sample: list[Row] = []
         chance = random.Random(0)
         for entry in self._wanted_entries():
             rows += 1
+            download += self.tree.download_bytes([entry["file"]] if "file" in entry else [])
             if (known := _stated_seconds(entry)) is not None:
                 seconds += known
             elif "file" in entry:
@@ -107,7 +110,6 @@ class FileLayout(Layout):
                 place = len(sample) if len(sample) < _SAMPLED_HEADERS else chance.randrange(untimed)
                 if place < _SAMPLED_HEADERS:
                     sample[place : place + 1] = [entry]
-        download = self.tree.download_bytes(self.tree.media) if self.covers_tree else 0
         if sample and download:
             return Estimate(rows, None, download)
         measured = [self.seconds(entry["file"]) or 0.0 for entry in self.tree.in_reading_order(sample)]
@@ -129,7 +131,7 @@ class FileLayout(Layout):
             reject(entry, "source", str(reason))
             if reference.strip() and "://" not in reference:
                 entry["key"] = _key(shown(reference))
-        if self.tree.is_outside(listed_in):
+        if self._is_outside(listed_in):
             entry["outside"] = True
         return entry
 

@@ -10,6 +10,7 @@ from typing import Self
 from phoasr.core.errors import BadRow, PhoasrError
 from phoasr.core.rows import Row, reject
 from phoasr.dataset_builders.fields import make_span, match_columns, read_fields
+from phoasr.dataset_builders.guessing import is_audio_path
 from phoasr.dataset_builders.layouts.base import FileLayout
 from phoasr.dataset_builders.ledger import Ledger
 from phoasr.dataset_builders.locating import fold
@@ -53,7 +54,7 @@ class Manifests(FileLayout):
         for file in filter(is_table, tree.names):
             if file in skipped:
                 continue
-            if _has_usual_name(file) or file_split(posixpath.basename(file)):
+            if has_usual_name(file) or file_split(posixpath.basename(file)):
                 tables += layout.reader.tables(file)
             else:
                 # Folders hold all sorts of files, and one that cannot be read need not be a manifest.
@@ -61,7 +62,7 @@ class Manifests(FileLayout):
                     tables += filter(layout._finds_audio, layout.reader.tables(file))
         if any(table.has_text for table in tables):
             tables = [table for table in tables if table.has_text]
-        layout.tables = sorted(tables, key=lambda table: (SPLIT_ORDER[table.split], not _has_usual_name(table.file)))
+        layout.tables = sorted(tables, key=lambda table: (SPLIT_ORDER[table.split], not has_usual_name(table.file)))
         return layout
 
     def implied_columns(self, table: Table, record: Record) -> Row:
@@ -103,17 +104,23 @@ class Manifests(FileLayout):
                 yield entry
                 continue
             entry |= self.implied_columns(table, record) | read_fields(record, columns(tuple(record)))
-            self.with_audio(entry, entry.pop("audio", None), table.file)
+            reference = entry.pop("audio", None)
+            self.with_audio(entry, reference, table.file)
+            if table.is_sheet and not ({"file", "text", "raw_text", "id"} & {*entry} or is_audio_path(reference)):
+                self.note_once(f"row {number} of {table.file} is left out: it has neither audio nor text")
+                continue
             try:
-                self._add_span(entry, is_nemo="audio_filepath" in record)
+                self._add_span(entry, record)
             except BadRow as reason:
                 reject(entry, "source", str(reason))
             yield entry
 
-    def _add_span(self, entry: Row, is_nemo: bool) -> None:
+    def _add_span(self, entry: Row, record: Record) -> None:
         """NeMo's `offset` cuts the file. Ours says where a clip came from, and `start` and `end` may do either."""
         start, end = entry.pop("start", None), entry.pop("end", None)
-        if is_nemo and "offset" in entry:
+        if "audio_filepath" in record and "offset" in entry:
+            if record.get("duration") and "duration" not in entry:
+                raise BadRow("bad value for duration (the segment has no end)")
             start = entry.pop("offset")
             end = start + entry["duration"] if entry.get("duration") else None
         if "file" not in entry or (start is None and end is None):
@@ -126,5 +133,5 @@ class Manifests(FileLayout):
             entry["span"] = span
 
 
-def _has_usual_name(file: str) -> bool:
+def has_usual_name(file: str) -> bool:
     return posixpath.basename(file).lower().startswith(USUAL_NAMES)

@@ -23,6 +23,7 @@ from phoasr.dataset_builders.fields import (
     read_fields,
     require_columns,
 )
+from phoasr.dataset_builders.guessing import text_column
 from phoasr.dataset_builders.layouts.base import Estimate, FileLayout, header_seconds
 from phoasr.dataset_builders.locating import shown
 from phoasr.dataset_builders.options import SourceOptions
@@ -53,7 +54,7 @@ class Parquet(FileLayout):
     def entries(self) -> Iterator[Row]:
         for name in self._wanted_shards():
             with self._open(name) as shard:
-                columns = self._columns(shard.schema_arrow, name)
+                columns = self._columns(shard, name)
                 labels = _class_labels(shard.schema_arrow) | (self._corpus.labels if self._corpus else {})
                 # One row group at a time, or the library reads ahead through the whole file.
                 batches = (
@@ -103,7 +104,8 @@ class Parquet(FileLayout):
             except (pa.ArrowException, OSError) as error:
                 raise PhoasrError(f"{name} cannot be read as Parquet ({error}). Fetch it again.") from error
 
-    def _columns(self, schema: pa.Schema, name: str) -> dict[str, str]:
+    def _columns(self, shard: Any, name: str) -> dict[str, str]:
+        schema = shard.schema_arrow
         require_columns(schema.names, name, self.options)
         stated = self._corpus.columns if self._corpus else {}
         known = {ours: theirs for ours, theirs in stated.items() if theirs is None or theirs in schema.names}
@@ -118,6 +120,12 @@ class Parquet(FileLayout):
                 f"{name} has no audio column; it has {', '.join(schema.names)}. "
                 f"Name one with {self.options.flag('columns.audio=COLUMN')}."
             )
+        if not {"text", "raw_text"} & {*columns, *self.options.columns}:
+            strings = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+            unread = [column for column in strings if column not in columns.values()]
+            for sample in itertools.islice(shard.iter_batches(_BATCH_ROWS, columns=unread), 1 if unread else 0):
+                if text := text_column(sample.to_pydict(), name, self.options):
+                    columns["text"] = text
         return {ours: theirs for ours, theirs in columns.items() if ours not in NOT_OF_CLIPS}
 
     def _with_audio(self, entry: Row, name: str) -> Row:

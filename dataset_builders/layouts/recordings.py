@@ -1,11 +1,11 @@
 """A folder of recordings: alone, or with transcripts or captions of the same name."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 
 from phoasr.core.errors import BadRow
 from phoasr.core.files import parse_json_lines
-from phoasr.core.progress import note
 from phoasr.core.rows import Row, reject
 from phoasr.dataset_builders.captions import Sidecars
 from phoasr.dataset_builders.fields import NOT_OF_CLIPS, match_columns, read_fields
@@ -16,9 +16,7 @@ from phoasr.dataset_builders.trees import Tree, is_media, without_suffix
 
 _TEXT_SUFFIXES = (".lab", ".txt")
 # `wav/a.wav` goes with `txt/a.txt`.
-_KIND_FOLDERS = frozenset(
-    "audio audios clips flac mp3 wav wavs waves lab labs label labels text texts transcript transcripts txt".split()  # noqa: SIM905
-)
+_KIND_FOLDER = re.compile(r"(audio|clip|flac|mp3|wave?|lab|label|text|transcript|transcription|txt)s?")
 
 
 class Recordings(FileLayout):
@@ -44,7 +42,7 @@ class Recordings(FileLayout):
 
     def rows(self) -> Iterator[Row]:
         if self.transcripts and self._orphans and self.covers_tree:
-            note(f"{self.options.name}: {len(self._orphans):,} text files have no audio, such as {self._orphans[0]}")
+            self.note_once(f"{len(self._orphans):,} text files have no audio, such as {self._orphans[0]}")
         return super().rows()
 
     def entries(self) -> Iterator[Row]:
@@ -80,4 +78,4 @@ def _stem(name: str) -> str:
 
 def _loose_stem(name: str) -> str:
     folder, file = posixpath.split(_stem(name))
-    return posixpath.join(*(part for part in folder.split("/") if part not in _KIND_FOLDERS), file)
+    return posixpath.join(*(part for part in folder.split("/") if not _KIND_FOLDER.fullmatch(part)), file)
