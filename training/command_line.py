@@ -3,11 +3,14 @@
 import argparse
 import json
 import os
+import subprocess
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any, get_origin
 
 import psutil
 
+from phoasr.core.errors import PhoasrError
 from phoasr.core.exits import plain_errors
 from phoasr.training.settings import CONFIGS, Settings
 
@@ -22,6 +25,14 @@ def run_script(train: Callable[..., Mapping[str, Any]], settings: type[Settings]
         result = train(**options)
         if int(os.environ.get("RANK", 0)) == 0:
             print(json.dumps(result, indent=2, ensure_ascii=False))
+
+
+def launch(script: str, **options: Any) -> None:
+    """Run a training script through `accelerate launch`, and so on every GPU. Its output goes to stderr."""
+    arguments = [_option(name, value) for name, value in options.items() if value is not None]
+    command = [sys.executable, "-m", "accelerate.commands.launch", "--quiet", "-m", f"phoasr.training.{script}"]
+    if subprocess.run([*command, *arguments], stdout=2, check=False).returncode:
+        raise PhoasrError(f"Training in {options['out']} failed; the cause is above. Run the same command to go on.")
 
 
 def parser_for(settings: type[Settings]) -> argparse.ArgumentParser:
@@ -39,11 +50,15 @@ def parser_for(settings: type[Settings]) -> argparse.ArgumentParser:
     return parser
 
 
+def _option(name: str, value: Any) -> str:
+    name = name.replace("_", "-")
+    return f"--{name}" if value is True else f"--no-{name}" if value is False else f"--{name}={value}"
+
+
 def _restore_threads() -> None:
     """`accelerate launch` limits a script to one thread unless told otherwise, which idles a CPU's other cores."""
     launcher = psutil.Process().parent()
-    if "ACCELERATE_MIXED_PRECISION" not in os.environ or os.environ.get("OMP_NUM_THREADS") != "1" or not launcher:
+    if not launcher or "ACCELERATE_MIXED_PRECISION" not in os.environ or int(os.environ.get("WORLD_SIZE", 1)) > 1:
         return
     if "OMP_NUM_THREADS" not in launcher.environ() and "threads" not in " ".join(launcher.cmdline()):
-        if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-            del os.environ["OMP_NUM_THREADS"]
+        os.environ.pop("OMP_NUM_THREADS", None)

@@ -1,7 +1,7 @@
 """Opens a run's datasets and sorts their rows into training, validation and test."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -37,7 +37,7 @@ class Corpus:
         if share != 0 and "train" not in splits:
             raise PhoasrError(
                 f"{name} has no train split, only {', '.join(opened.splits)}. "
-                "Choose another --dataset-config, or build it with `--set split.resplit=true`."
+                "Choose another --dataset-config, or build it from a source that has training rows."
             )
         return cls(name, opened, splits, share)
 
@@ -79,17 +79,21 @@ class Data:
             unit = "whole speakers or recordings" if by_group else "single rows, so their speakers may be in both"
             note(f"{main.name} has no validation split. Holding out {len(validation):,} training rows: {unit}.")
         tests = {} if "test" in main.splits else {main.name: ("validation", validation)}
-        for corpus in corpora:
+        for corpus in corpora if task.settings.test_rows else []:
             # A dataset that is not trained on can be scored on any split.
             for split in ("test", "validation", "train") if corpus.share == 0 else ("test", "validation"):
                 if split in corpus.splits and corpus.name not in tests:
                     tests[corpus.name] = split, corpus.examples(split, task)
         mixed = [(corpus.examples("train", task), corpus.share) for corpus in others if corpus.share]
-        return cls(corpora, train, mixed, validation, tests)
+        return cls(corpora, train.subset(task.settings.subset), mixed, validation, tests)
 
     @property
     def trained_on(self) -> list[Examples]:
         return [self.train, *(examples for examples, _ in self.mixed)]
+
+    def languages(self) -> list[str]:
+        counts = sum((examples.languages for examples in self.trained_on), Counter[str]())
+        return [language for language, _ in counts.most_common()]
 
     def set_aside(self) -> list[Row]:
         parts = [*self.trained_on, self.validation, *(examples for _, examples in self.tests.values())]
@@ -97,10 +101,9 @@ class Data:
 
 
 def open_corpora(kind: type[Task], settings: Settings, main: OpenedDataset | None) -> list[Corpus]:
-    shares: Mapping[str, float] = settings.mix
-    if sum(shares.values()) >= 1:
+    if sum(settings.mix.values()) >= 1:
         raise PhoasrError("The shares of --mix must add up to less than 1, since --dataset fills the rest of a step.")
-    mixed = (Corpus.open(name, kind, settings, share) for name, share in shares.items())
+    mixed = (Corpus.open(name, kind, settings, share) for name, share in settings.mix.items())
     return [Corpus.open(settings.dataset, kind, settings, None, main), *mixed]
 
 

@@ -19,7 +19,7 @@ from phoasr.core.models.device import best_device
 from phoasr.core.progress import note
 from phoasr.core.rows import Row
 from phoasr.core.text import plain_words, spoken_words
-from phoasr.training import ctc_vocabulary
+from phoasr.training import ctc_letters
 from phoasr.training.settings import CtcSettings
 from phoasr.training.speech_task import SpeechTask
 from phoasr.training.task import Batch, Scored
@@ -53,12 +53,11 @@ class CtcTask(SpeechTask):
                 "Try --model facebook/wav2vec2-xls-r-300m."
             ) from error
         head = next(name for name, _ in self.model.named_children() if name.endswith("_head"))
-        trained = None if f"{head}.weight" in loading["missing_keys"] else ctc_vocabulary.own_tokenizer(folder)
+        trained = None if f"{head}.weight" in loading["missing_keys"] else ctc_letters.own_tokenizer(folder)
         self._choose_vocabulary(head, trained, labels)
-        self._cased = ctc_vocabulary.casing(self.processor)
+        self._cased = ctc_letters.casing(self.processor)
         if hasattr(self.model, "freeze_feature_encoder"):
             self.model.freeze_feature_encoder()
-        self.model.config.language = settings.language
         self._frames_in_one_second, in_three = (len(self._logits(self.model, _silence(n))) for n in (1, 3))
         self._frame_rate = (in_three - self._frames_in_one_second) / 2
 
@@ -102,6 +101,7 @@ class CtcTask(SpeechTask):
         return scored if final else Scored(scored.outputs, scored.counts | {"blank_share": blanks})
 
     def save(self, model: Any, folder: Path) -> None:
+        model.config.language = self.languages[0]
         super().save(model, folder)
         self.extractor.save_pretrained(folder)
 
@@ -118,18 +118,18 @@ class CtcTask(SpeechTask):
         choice = self.settings.vocabulary
         if choice == "model" and own is None:
             raise PhoasrError(f"{self.settings.model} has no letters of its own yet. Use --vocabulary data.")
-        letters = ctc_vocabulary.count_letters(map(self._said, labels))
-        if own is not None and (choice == "model" or (choice == "auto" and ctc_vocabulary.spells(own, letters))):
+        letters = ctc_letters.count_letters(map(self._said, labels))
+        if own is not None and (choice == "model" or (choice == "auto" and ctc_letters.spells(own, letters))):
             self.processor = own
             return
-        self.processor = tokenizer = ctc_vocabulary.new_tokenizer(letters)
+        self.processor = tokenizer = ctc_letters.new_tokenizer(letters)
         note(f"The model gets a new vocabulary of {len(letters)} letters: {''.join(sorted(letters))}")
         old = self.model.get_submodule(head_name)
         linear = isinstance(old, torch.nn.Linear)
         width = old.weight.shape[1]
         head = torch.nn.Linear(width, len(tokenizer)) if linear else torch.nn.Conv1d(width, len(tokenizer), 1)
         if own is not None:
-            ctc_vocabulary.inherit_head(head, tokenizer, old, own)
+            ctc_letters.inherit_head(head, tokenizer, old, own)
         self.model.set_submodule(head_name, head)
         self.model.config.update({"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id})
         self.new_modules = (head_name,)

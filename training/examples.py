@@ -1,6 +1,7 @@
 """A dataset's rows as a trainer sees them: checked before the first step, and read in a seeded order."""
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -85,6 +86,13 @@ class Examples:
         """The same rows whatever the run's seed, so that runs compare; shortest first, so that they batch well."""
         return sorted(islice(self.shuffled(np.random.default_rng(0)), most), key=lambda pick: pick.length)
 
+    def subset(self, share: float) -> Self:
+        """The same rows whatever the run's seed."""
+        if share == 1:
+            return self
+        ranked = sorted(self.labels, key=lambda label: stable_rank(0, str(label.key)))
+        return replace(self, labels=ranked[: math.ceil(share * len(self))])
+
     def hold_out(self, most: int) -> tuple[Self, Self, bool]:
         """Training rows, validation rows, and whether these could be whole speakers or recordings."""
         wanted = min(most, max(1, round(len(self) * _HELD_OUT_SHARE)))
@@ -98,7 +106,7 @@ class Examples:
         if by_group:
             held = [label for label in self.labels if label.group in groups]
         else:
-            held = sorted(self.labels, key=lambda label: stable_rank(0, str(label.key)))[:wanted]
+            held = self.subset(wanted / len(self)).labels
         keys = {label.key for label in held}
         rest = [label for label in self.labels if label.key not in keys]
         return replace(self, labels=rest), replace(self, labels=held, set_aside=[]), by_group

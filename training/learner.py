@@ -9,12 +9,14 @@ import numpy as np
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.state import AcceleratorState
+from accelerate.tracking import get_available_trackers
 from accelerate.utils import gather_object, send_to_device
 
 from phoasr.core.errors import PhoasrError
 from phoasr.core.metrics import Counts
 from phoasr.core.models.device import best_device, fastest_dtype
 from phoasr.core.progress import progress
+from phoasr.training.cpu_speed import reuse_freed_memory
 from phoasr.training.examples import Pick
 from phoasr.training.settings import Settings
 from phoasr.training.task import Batch, Scored, Task
@@ -33,6 +35,9 @@ def new_accelerator(settings: Settings) -> Accelerator:
         precision = fastest if launcher == "no" else launcher  # type: ignore[assignment]
     # Accelerate would refuse a second run in one process with another precision.
     AcceleratorState._reset_state()
+    # Accelerate would skip a tracker that is not installed, and the run would log nothing.
+    if missing := set(settings.trackers) - set(map(str, get_available_trackers())):
+        raise PhoasrError(f"The tracker {', '.join(sorted(missing))} is unknown or not installed. Install it with pip.")
     try:
         return Accelerator(
             cpu=device.type == "cpu",
@@ -43,7 +48,7 @@ def new_accelerator(settings: Settings) -> Accelerator:
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
         )
     except ValueError as error:
-        raise PhoasrError(f"Accelerate cannot start: {error}. Check --trackers and --precision.") from error
+        raise PhoasrError(f"Accelerate cannot start: {error}. Try another --precision.") from error
 
 
 class Learner:
@@ -55,6 +60,8 @@ class Learner:
         self._adapted = _add_lora(task, settings.lora_rank) if settings.lora_rank else None
         self.peak_rate = settings.learning_rate or (_LORA_RATE if settings.lora_rank else task.learning_rate)
         task.to(accelerator.device)
+        if accelerator.device.type == "cpu":
+            reuse_freed_memory()
         if settings.compile:
             for layer in task.model.modules():
                 if type(layer).__name__.endswith(("EncoderLayer", "EncoderLayerStableLayerNorm")):

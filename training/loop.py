@@ -32,10 +32,10 @@ from phoasr.training.settings import Settings
 from phoasr.training.task import Batch, Task
 
 
-def train(kind: type[Task], settings: Settings, dataset: OpenedDataset | None = None) -> dict[str, Any]:
+def train(kind: type[Task], settings: Settings, opened: OpenedDataset | None = None) -> dict[str, Any]:
     """Train, or resume, until `settings.out` holds the best model and its card; push it if asked; return the scores.
 
-    `dataset` stands in for `settings.dataset`, which is then only its name.
+    `opened` stands in for `settings.dataset`, which is then only its name.
     """
     logging.disable_progress_bar()
     folder = RunFolder(settings.out)
@@ -43,10 +43,11 @@ def train(kind: type[Task], settings: Settings, dataset: OpenedDataset | None = 
     accelerator = new_accelerator(settings)
     model_release.check_push(settings, folder)
     with accelerator.local_main_process_first():
-        corpora = open_corpora(kind, settings, dataset)
+        corpora = open_corpora(kind, settings, opened)
         set_seed(settings.seed)
         task = kind(settings, chain.from_iterable(corpus.labels() for corpus in corpora))
     data = Data.checked(corpora, task)
+    task.languages = data.languages()
     identity = settings.decisive() | {
         "model": model_commit(settings.model),
         "dataset": [examples.digest for examples in (*data.trained_on, data.validation)],

@@ -1,6 +1,5 @@
 """A finished run's card, and its push."""
 
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,7 +28,7 @@ def release(learner: Learner, data: Data, history: History, folder: RunFolder) -
     folder.write_text(folder.out / LOSS_CURVE, loss_curve(history.losses))
     folder.write_text(folder.out / hub.CARD, _card(learner, data, history).render())
     if settings.push:
-        files = folder.model_files()
+        files = [*folder.model_files(), LOSS_CURVE, hub.CARD]
         commit = hub.upload(
             folder.out, settings.push, repo_type="model", tag=settings.tag, public=settings.public, files=files
         )
@@ -41,7 +40,6 @@ def _card(learner: Learner, data: Data, history: History) -> ModelCard:
     name = settings.push or _names(str(settings.out))[0]
     origins = {corpus.name: _dataset_origin(corpus) for corpus in data.corpora}
     base = Origin(*_names(settings.model), model_commit(settings.model), _model_licenses(settings.model))
-    languages = sum((examples.languages for examples in data.trained_on), Counter[str]())
     results = [
         Result(origins[dataset], split, min(len(rows), settings.test_rows), history.base.get(dataset, {}), tuned)
         for dataset, tuned in history.tuned.items()
@@ -58,7 +56,7 @@ def _card(learner: Learner, data: Data, history: History) -> ModelCard:
     return ModelCard(
         name=name,
         pipeline_tag=task.pipeline_tag,
-        languages=[language for language, _ in languages.most_common()],
+        languages=task.languages,
         base=base,
         datasets=[origins[corpus.name] for corpus in data.corpora if corpus.share != 0],
         results=results,

@@ -23,14 +23,15 @@ class RunFolder:
         self.private = self.out / "run"
         self._identity = self.private / "settings.json"
         self._state = self.private / "state.pt"
+        self._model_files = self.private / "model_files.json"
         self._result = self.private / "result.json"
 
     def refuse_other_files(self) -> None:
-        if self.out.exists() and not self._identity.exists():
-            if not self.out.is_dir() or any(
-                file.name != "run" or any(file.glob("[!.]*")) for file in self.out.iterdir()
-            ):
-                raise PhoasrError(f"{self.out} holds files that are not a training run's. Choose another --out.")
+        if self._identity.exists() or not self.out.exists():
+            return
+        # A run that was killed as it began leaves only hidden files under `run/`.
+        if not self.out.is_dir() or self._has_model() or any(self.private.glob("[!.]*")):
+            raise PhoasrError(f"{self.out} holds files that are not a training run's. Choose another --out.")
 
     @contextmanager
     def claimed(self, identity: dict[str, Any]) -> Iterator[None]:
@@ -41,7 +42,7 @@ class RunFolder:
         except Timeout as error:
             raise PhoasrError(f"Another run is writing to {self.out}. Wait for it, or choose another --out.") from error
         with lock:
-            if self._state.exists() or any(file != self.private for file in self.out.iterdir()):
+            if self._state.exists() or self._has_model():
                 before = json.loads(self._identity.read_bytes())
                 if changed := [key for key in identity if identity[key] != before.get(key)]:
                     raise PhoasrError(
@@ -62,12 +63,15 @@ class RunFolder:
         partial = self.private / ".model"
         shutil.rmtree(partial, ignore_errors=True)
         save(partial)
-        for file in list(partial.iterdir()):
-            _move_whole(file, self.out / file.name)
+        names = sorted(file.name for file in partial.iterdir())
+        self.write_text(self._model_files, json.dumps(names))
+        for name in names:
+            _move_whole(partial / name, self.out / name)
         partial.rmdir()
 
     def model_files(self) -> list[str]:
-        return sorted(file.name for file in self.out.iterdir() if file.is_file())
+        """What this run saved. Anything else that has been put beside it is not for upload."""
+        return json.loads(self._model_files.read_bytes())
 
     def save_set_aside(self, rows: list[Row]) -> None:
         lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
@@ -83,6 +87,9 @@ class RunFolder:
     def write_text(self, file: Path, text: str) -> None:
         with self._replacing(file) as partial:
             partial.write_text(text, encoding="utf-8")
+
+    def _has_model(self) -> bool:
+        return any(file != self.private for file in self.out.iterdir())
 
     @contextmanager
     def _replacing(self, file: Path) -> Iterator[Path]:

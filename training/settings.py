@@ -45,7 +45,9 @@ class Settings(BaseModel):
     streaming: bool = False
     """Read the dataset as it is needed instead of downloading it first."""
     mix: dict[str, Annotated[float, Field(ge=0, lt=1)]] = {}
-    """DATASET=SHARE: draw that share of each step from another dataset, and score its test split too (0: only score)."""
+    """DATASET=SHARE: fill that share of each step from another dataset, and score on it too (0: only score)."""
+    subset: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Train on this share of the dataset's training rows."""
     text_column: str = "text"
     """The column that holds the labels."""
     language: str = "vi"
@@ -111,7 +113,7 @@ class SpeechSettings(Settings):
     """The settings of trainers that listen."""
 
     micro_batch_seconds: PositiveFloat | None = None
-    """Seconds of padded audio in one forward pass; gradients accumulate over a step. By default, by the model's size."""
+    """Seconds of padded audio in one forward pass; gradients accumulate over a step. The default fits the model."""
     noise: Share = 0.0
     """The share of clips that get noise, at 5 to 30 dB below the speech."""
     telephone: Share = 0.0

@@ -45,6 +45,7 @@ class Task(torch.nn.Module):
     model: Any  # a transformers model in float32
     processor: Any  # whatever is saved beside it
     learning_rate: float  # the peak rate for all weights, unless the settings give one
+    languages: list[str]  # of the training rows, the commonest first; the loop sets this after the checks
     new_modules: tuple[str, ...] = ()  # untrained parts of `model`; with any, the base model is not scored
 
     def __init__(self, settings: Any, labels: Iterable[Row]) -> None:

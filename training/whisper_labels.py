@@ -25,6 +25,7 @@ _PROMPT_SHARE = 0.3  # of windows with segment times: long-form decoders pass ea
 _PROMPT_TOKENS = 48
 _SEGMENT_FRAMES = 400  # a longer segment ends at its next mark of punctuation
 _EDGE_FRAMES = 2
+_PAUSE_FRAMES = 10
 
 Span = tuple[int, int]
 
@@ -38,7 +39,7 @@ class Form(Enum):
 class Word(NamedTuple):
     text: str
     tokens: tuple[int, ...]
-    span: Span | None
+    span: Span
 
 
 class Clip(NamedTuple):
@@ -52,7 +53,7 @@ class Clip(NamedTuple):
 
     @property
     def timed(self) -> bool:
-        return bool(self.words) and self.words[0].span is not None
+        return bool(self.words) and self.words[0].span != NO_SPAN
 
     def segments(self, form: Form) -> list[list[Word]]:
         """The stretches that stand between two time tokens."""
@@ -120,7 +121,7 @@ class Labeller:
     def clip(self, row: Row, samples: Samples, language: str) -> Clip:
         texts = _written_words(row["text"])
         spans = _spans(row.get("words") or [], math.ceil(len(samples) / FRAME_SAMPLES))
-        timed = zip(texts, spans if len(spans) == len(texts) else [None] * len(texts), strict=True)
+        timed = zip(texts, spans if len(spans) == len(texts) else [NO_SPAN] * len(texts), strict=True)
         words = [Word(text, sum(map(self.word_tokens, text.split()), ()), span) for text, span in timed]
         return Clip(samples, language, words)
 
@@ -197,10 +198,11 @@ class Labeller:
         if not clip.timed or window.tokens[-1] < self.first_time:
             return
         segment = clip.segments(Form.SEGMENTS)[0]
-        start, end = offset + segment[0].span[0], offset + segment[-1].span[1]
+        skipped = max(0, segment[0].span[0] - _PAUSE_FRAMES)
+        start, end = offset - skipped + segment[0].span[0], offset - skipped + segment[-1].span[1]
         if start < WINDOW_FRAMES < end:
             rest = window.samples[offset * FRAME_SAMPLES :]
-            rest[:] = clip.samples[: len(rest)]
+            rest[:] = clip.samples[skipped * FRAME_SAMPLES :][: len(rest)]
             window.add(self.first_time + start)
 
 
@@ -232,7 +234,7 @@ def _spans(words: list[Row], frames: int) -> list[Span]:
 
 def _token_spans(word: Word, offset: int) -> list[Span]:
     """A word's frames, shared among its tokens. A closing mark gets the last of them."""
-    if word.span is None:
+    if word.span == NO_SPAN:
         return [NO_SPAN] * len(word.tokens)
     start, end = offset + word.span[0], offset + word.span[1]
     marks = int(len(word.tokens) > 1 and not word.text[-1].isalnum())

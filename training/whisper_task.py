@@ -1,6 +1,5 @@
 """Whisper's batches, loss and decoding."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -20,7 +19,7 @@ from phoasr.core.models.checkpoints import model_folder
 from phoasr.core.models.whisper import Whisper
 from phoasr.core.rows import Row
 from phoasr.training.augmentation import spec_augment_mask
-from phoasr.training.cpu_attention import ATTENTION
+from phoasr.training.cpu_speed import ATTENTION
 from phoasr.training.settings import WhisperSettings
 from phoasr.training.speech_task import MAX_SECONDS, SpeechTask
 from phoasr.training.task import Batch, Scored
@@ -56,16 +55,17 @@ class WhisperTask(SpeechTask):
             )
         self.labeller = Labeller(self.processor.tokenizer, generation, config.max_target_positions, settings)
         self.learning_rate = _TINY_RATE * min(1, _TINY_WIDTH / config.d_model) ** 2
-        self.languages = Counter[str]()
         self._heads = getattr(generation, "alignment_heads", None) or [] if settings.attention_weight else []
         filters = torch.from_numpy(self.processor.feature_extractor.mel_filters).float()
         self.register_buffer("mel_filters", filters.T.contiguous(), persistent=False)
+
+    def language(self, row: Row) -> str:
+        return _code(super().language(row))
 
     def check(self, row: Row, *, training: bool) -> None:
         super().check(row, training=training)
         if training:
             self.labeller.check(row["text"], self.language(row))
-            self.languages[self.language(row)] += 1
         else:
             self.labeller.prefix(self.language(row), Form.PLAIN)
 
@@ -123,7 +123,7 @@ class WhisperTask(SpeechTask):
     def save(self, model: Any, folder: Path) -> None:
         generation = model.generation_config
         if generation.is_multilingual:
-            generation.language, generation.task = self.languages.most_common(1)[0][0], "transcribe"
+            generation.language, generation.task = _code(self.languages[0]), "transcribe"
             generation.forced_decoder_ids = None
         super().save(model, folder)
         # The processor writes one file for all its parts, and faster-whisper reads only the extractor's own.
@@ -196,3 +196,8 @@ class WhisperTask(SpeechTask):
         told = {"language": language, "task": "transcribe"} if model.generation_config.is_multilingual else {}
         tokens = model.generate(**features.to(model.device), **told)
         return [text.strip() for text in self.processor.batch_decode(tokens, skip_special_tokens=True)]
+
+
+def _code(language: str) -> str:
+    """Whisper knows `zh`, and not `zh-CN`."""
+    return language.replace("_", "-").partition("-")[0].lower()

@@ -1,5 +1,7 @@
-"""Attention for training in bfloat16 on a CPU, where PyTorch's fused kernel is slower than plain products."""
+"""Two things that each nearly halve a training step on a CPU."""
 
+import ctypes
+import platform
 from typing import Any
 
 import torch
@@ -9,12 +11,21 @@ from transformers.masking_utils import sdpa_mask
 
 ATTENTION = "sdpa_or_by_head"
 _LONG = 512
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands each large tensor back to the system, and the next step pays for every page again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def attend(
     module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: Any, **options: Any
 ) -> tuple[torch.Tensor, None]:
-    """Shaped (batch, heads, positions, width), like transformers' own attention functions."""
+    """One of transformers' attention functions. In bfloat16, plain products beat PyTorch's fused CPU kernel."""
     slow_kernel = query.device.type == "cpu" and query.dtype == torch.bfloat16
     if not slow_kernel or key.shape[2] < _LONG or mask is not None or module.is_causal or options["dropout"]:
         return sdpa_attention_forward(module, query, key, value, mask, **options)
