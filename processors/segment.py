@@ -95,14 +95,14 @@ class Segment(Step):
         rows[:] = [clip for row in rows for clip in self.cut(row)]
         return rows
 
-    def __call__(self, example: Mapping[str, Any]) -> dict[str, Any]:
+    def __call__(self, example: Mapping[str, Any]) -> pa.Table:
         """For `dataset.map(step, batched=True, remove_columns=dataset.column_names)`, since rows multiply."""
         if not all(isinstance(values, list) for values in example.values()):
             raise ValueError("Segment gives several rows for one: map it with batched=True and remove_columns.")
         batch = [new_row(**dict(zip(example, values, strict=True))) for values in zip(*example.values(), strict=True)]
         rows = self.run(batch)
         columns = [column for column in COLUMNS | dict(example) if column not in HINTS]
-        return {column: pa.array([row[column] for row in rows], COLUMNS.get(column)) for column in columns}
+        return pa.table({name: pa.array([row[name] for row in rows], COLUMNS.get(name)) for name in columns})
 
     def _open(self, row: Row) -> Recording:
         span = row.get("span") or {}
