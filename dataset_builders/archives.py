@@ -194,21 +194,17 @@ class Tar(Archive):
 
 
 class Unpacked(Tree):
-    """A tree as it would be with its archives unpacked where they lie, until there are `enough` recordings."""
+    """A tree as it would be with its archives unpacked where they lie."""
 
-    def __init__(self, parent: Tree, archives: list[str], enough: int | None = None) -> None:
+    def __init__(self, parent: Tree, archives: list[str]) -> None:
         self._parent, self.label = parent, parent.label
         self.version = " ".join(map(parent.stamp, parent.names))
         # Each file's archive, by name and as a tree, and its name there.
         self._places = {name: (name, parent, name) for name in parent.names if name not in archives}
-        recordings = 0
         for name in archives:
             archive = open_archive(parent, name)
             folder = posixpath.join(posixpath.dirname(name), archive.label)
             self._places |= {f"{folder}/{member}": (name, archive, member) for member in archive.names}
-            recordings += len(archive.media)
-            if enough and recordings >= enough:
-                break
         self.is_sequential = any(tree.is_sequential for _, tree, _ in self._places.values())
 
     @cached_property

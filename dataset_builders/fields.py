@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -36,6 +37,7 @@ _USUAL = by_alias(
         "end": "end_time kết_thúc",
     }
 )
+TEXT_COLUMNS = frozenset({"text", "raw_text"})
 # Not read beside a clip that is already cut, and whose verdict in another build is not ours.
 NOT_OF_CLIPS: dict[str, str | None] = dict.fromkeys(("start", "end", "rejected"))
 _NULLS = frozenset({"", "nan", "null", "none", "n/a", "#n/a", "-", "unknown"})
@@ -54,7 +56,7 @@ class AmbiguousColumns(PhoasrError):
 @lru_cache(4096)
 def our_name(theirs: str) -> str | None:
     """The column that a header's name usually means, ignoring a unit such as `(s)`."""
-    return _USUAL.get(squash(re.sub(r"\(.*\)", "", theirs)))
+    return _USUAL.get(squash(re.sub(r"[(（].*[)）]", "", theirs)))
 
 
 def match_columns(
@@ -113,7 +115,7 @@ def read_fields(record: Mapping[str, Any], columns: Mapping[str, str]) -> Row:
 
 def seconds(value: Any) -> float | None:
     """A time from `62.5`, `62,5` or `0:01:02.5`."""
-    if (written := str(value).strip().lower()) in _NULLS:
+    if (written := unicodedata.normalize("NFKC", str(value)).strip().lower()) in _NULLS:
         return None
     parts = written.removesuffix("s").replace(",", ".").split(":")
     total = sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))

@@ -9,12 +9,20 @@ from functools import cached_property
 from phoasr.core.errors import BadRow
 from phoasr.dataset_builders.trees import Tree, is_media, without_suffix
 
+# Kaldi, Lhotse and NeMo resolve paths from where a recipe runs, which is some levels above its manifests.
+RECIPE_LEVELS = 3
+_KIND_FOLDER = re.compile(r"(?<![^/])(audio|clip|flac|mp3|wave?|lab|label|text|transcript|transcription|txt)s?/")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
 
 
 def fold(name: str) -> str:
     """A file's name as Windows and macOS compare it."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def without_kind_folders(name: str) -> str:
+    """A folded name without folders such as `wavs`, which say what kind of file it is and not which."""
+    return _KIND_FOLDER.sub("", name)
 
 
 def shown(reference: str) -> str:
@@ -69,7 +77,12 @@ class Locator:
         if _ABSOLUTE.match(path):
             # The corpus has moved: the path ends with the file's place in it.
             ends = {name: folded.removeprefix(within) for folded, name in candidates}
-            fitting = {name: len(end) for name, end in ends.items() if path.endswith(f"/{end}")}
+            fitting = {
+                name: len(end)
+                for name, whole in ends.items()
+                for end in (without_kind_folders(whole), whole)
+                if path.endswith(f"/{end}")
+            }
             return [name for name, length in fitting.items() if length == max(fitting.values())]
         # The path leaves out a folder such as `wavs`, or starts at or just above the tree.
         label = fold(self._tree.label)

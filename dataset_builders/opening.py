@@ -6,6 +6,7 @@ import re
 import tarfile
 import zipfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from phoasr.core.text import strip_accents
 from phoasr.dataset_builders.archives import ARCHIVE_SUFFIXES, Unpacked, open_archive
 from phoasr.dataset_builders.cards import card_license, read_card
 from phoasr.dataset_builders.corpora import Corpus, corpora, corpus_in, corpus_named
-from phoasr.dataset_builders.layouts.deferred import Deferred
+from phoasr.dataset_builders.layouts.deferred import Deferred, are_shards
 from phoasr.dataset_builders.layouts.manifests import USUAL_NAMES
 from phoasr.dataset_builders.layouts.parquet import Parquet
 from phoasr.dataset_builders.options import SourceOptions
@@ -159,12 +160,8 @@ def _open_tree(tree: Tree, origin: str, corpus: Corpus | None, options: SourceOp
     license = card_license(read_card(tree))
     corpus = corpus or corpus_in(tree)
     archives = audio_archives(tree, corpus)
-    if archives and tree.is_remote:
-        # A trial downloads only the first archives, unless a manifest may name files in any of them.
-        enough = None if options.split or any(map(is_table, tree.names)) else options.limit
-        layout = Deferred(
-            tree, options, archives, lambda: tree_layout(Unpacked(tree, archives, enough), options, corpus)
-        )
+    if archives and (tree.is_remote or are_shards(tree, archives)):
+        layout = Deferred(tree, options, archives, partial(tree_layout, options=options, corpus=corpus))
         return Source.of(origin, layout, corpus, license)
     if archives:
         tree = Unpacked(tree, archives)

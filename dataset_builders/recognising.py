@@ -12,12 +12,12 @@ from phoasr.dataset_builders.layouts.base import FileLayout, Layout
 from phoasr.dataset_builders.layouts.common_voice import CommonVoice, is_common_voice
 from phoasr.dataset_builders.layouts.kaldi import Kaldi
 from phoasr.dataset_builders.layouts.lhotse import Lhotse, manifest_kind
-from phoasr.dataset_builders.layouts.manifests import Manifests, has_usual_name
+from phoasr.dataset_builders.layouts.manifests import Manifests, has_usual_name, is_named_as_manifest
 from phoasr.dataset_builders.layouts.originals import ORIGINALS
 from phoasr.dataset_builders.layouts.parquet import Parquet
 from phoasr.dataset_builders.layouts.recordings import Recordings
 from phoasr.dataset_builders.options import SourceOptions
-from phoasr.dataset_builders.spellings import file_split, split
+from phoasr.dataset_builders.spellings import file_split
 from phoasr.dataset_builders.trees import Tree, is_media
 
 _MEANT_AS_MANIFEST = re.compile(r"\.([ct]sv|jsonl|xlsx?|ods)$|prompts\.txt$", re.IGNORECASE)
@@ -91,9 +91,12 @@ def _manifests_or_recordings(tree: Tree, options: SourceOptions) -> Layout:
     sidecars = recordings.sidecars()
     if 2 * len(recordings.transcripts) > len(tree.media):
         # The transcripts lie beside the audio, so only a manifest's name shows that it is one.
-        sidecars |= {name for name in tree.names if not (has_usual_name(name) or split(posixpath.basename(name)))}
+        sidecars |= {name for name in tree.names if not is_named_as_manifest(name)}
     manifests = Manifests.find(tree, options, sidecars)
-    if any(table.has_text or not sidecars for table in manifests.tables):
+    if any(table.has_text for table in manifests.tables):
+        return manifests
+    if any(is_named_as_manifest(table.file) or not sidecars for table in manifests.tables):
+        manifests.beside = recordings.beside
         return manifests
     if not tree.media:
         raise PhoasrError(f"{options.name} has no audio files and no manifest that lists any. Check the path.")

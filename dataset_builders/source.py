@@ -107,10 +107,10 @@ class Source:
         # Timed words and cues stand for the text as it is.
         if row["words"] or row.get("cues"):
             return
-        corpus = self.corpus
+        own = (self.corpus.marks, self.corpus.upper_case) if self.corpus else ()
         try:
             if "\ufffd" in row["text"]:
                 raise BadRow(f"unknown text encoding (save as UTF-8, or {self.options.flag('encoding=cp1258')})")
-            row["text"] = without_marks(row["text"], corpus and corpus.marks, bool(corpus and corpus.upper_case))
+            row["text"] = without_marks(row["text"], *own)
         except BadRow as reason:
             reject(row, "source", str(reason))

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Self
 
 from phoasr.core.rows import Row
+from phoasr.dataset_builders.headers import Record
 from phoasr.dataset_builders.layouts.manifests import Manifests
 from phoasr.dataset_builders.options import SourceOptions
-from phoasr.dataset_builders.tables import Record, Table
+from phoasr.dataset_builders.tables import Table
 from phoasr.dataset_builders.trees import Tree, without_suffix
 
 # In order of precedence: `validated.tsv` repeats the three splits. `other.tsv` has not been voted on yet.

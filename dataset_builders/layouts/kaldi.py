@@ -12,12 +12,11 @@ from phoasr.dataset_builders.cells import keyed_lines
 from phoasr.dataset_builders.fields import make_span, seconds
 from phoasr.dataset_builders.layouts.base import FileLayout
 from phoasr.dataset_builders.ledger import Ledger
+from phoasr.dataset_builders.locating import RECIPE_LEVELS
 from phoasr.dataset_builders.options import SourceOptions
 from phoasr.dataset_builders.spellings import SPLIT_ORDER, folder_split
 from phoasr.dataset_builders.trees import Tree, is_media
 
-# Paths are relative to the recipe, which is usually two levels above `data/train`.
-_LEVELS_ABOVE = 3
 # Commands that only convert a format, and the arguments with which they would also cut, mix or change the sound.
 _CONVERTERS = ("sox", "ffmpeg", "flac", "sph2pipe", "cat", "mpg123", "lame", "opusdec")
 _EFFECTS = re.compile(r"trim|speed|tempo|pad|remix|reverse|-ss|-to|-af|-filter.*|-map.*|--skip.*|--until.*")
@@ -60,7 +59,7 @@ class Kaldi(FileLayout):
                 path, channel = _audio_path(value)
                 if channel is not None:
                     entry["span"] = entry.get("span", make_span(0.0, None)) | {"audio_channel": channel}
-                self.with_audio(entry, path, scp, _LEVELS_ABOVE)
+                self.with_audio(entry, path, scp, RECIPE_LEVELS)
             except BadRow as reason:
                 reject(entry, "source", str(reason))
             yield entry | ({"outside": True} if outside else {})

@@ -4,25 +4,22 @@ import itertools
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
 
 from phoasr.core.errors import BadRow
 from phoasr.core.files import parse_json_lines
 from phoasr.core.rows import Row, reject
 from phoasr.dataset_builders.fields import make_span, our_name, read_fields
+from phoasr.dataset_builders.headers import Record, Records
 from phoasr.dataset_builders.layouts.base import FileLayout
 from phoasr.dataset_builders.ledger import Ledger
-from phoasr.dataset_builders.locating import shown
+from phoasr.dataset_builders.locating import RECIPE_LEVELS, shown
 from phoasr.dataset_builders.options import SourceOptions
 from phoasr.dataset_builders.spellings import SPLIT_ORDER, file_split
 from phoasr.dataset_builders.trees import Tree
 
-_LEVELS_ABOVE = 3
 _SAME_SECONDS = 0.01
 _FIELDS = {name: name for name in ("id", "text", "speaker", "gender", "language", "duration")}
 _CUSTOM_FIELDS = {name: name for name in ("age", "region", "province", "license", "text_origin", "spoken_text")}
-
-Record = dict[str, Any]
 
 
 def manifest_kind(tree: Tree, file: str) -> str | None:
@@ -74,7 +71,7 @@ class Lhotse(FileLayout):
             for file in files["recordings"]:
                 yield from self._entries(file, lambda record: record | {"recording": record})
 
-    def _records(self, file: str) -> Iterator[tuple[int, Record | BadRow]]:
+    def _records(self, file: str) -> Records:
         return parse_json_lines(self.tree.lines(file, self.options.encoding), file)
 
     def _entries(self, file: str, as_cut: Callable[[Record], Record]) -> Iterator[Row]:
@@ -107,7 +104,7 @@ class Lhotse(FileLayout):
         one_side = source["channels"].index(channels[0]) if len(channels) == 1 < len(source["channels"]) else None
         if one_side is not None or start > _SAME_SECONDS or end < recording["duration"] - _SAME_SECONDS:
             entry |= {"recording": shown(str(recording["id"])), "span": make_span(max(start, 0.0), end, one_side)}
-        return self.with_audio(entry, source["source"], file, _LEVELS_ABOVE)
+        return self.with_audio(entry, source["source"], file, RECIPE_LEVELS)
 
 
 def _supervised(supervision: Record, recordings: Ledger) -> Record:

@@ -1,8 +1,9 @@
 """Tables that list clips: JSONL, NeMo, audiofolder, LJSpeech, LibriSpeech, VIVOS, FOSD and spreadsheets."""
 
 import itertools
+import json
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Self
@@ -11,15 +12,17 @@ from phoasr.core.errors import BadRow, PhoasrError
 from phoasr.core.rows import Row, reject
 from phoasr.dataset_builders.fields import make_span, match_columns, read_fields
 from phoasr.dataset_builders.guessing import is_audio_path
+from phoasr.dataset_builders.headers import Record
 from phoasr.dataset_builders.layouts.base import FileLayout
 from phoasr.dataset_builders.ledger import Ledger
-from phoasr.dataset_builders.locating import fold
+from phoasr.dataset_builders.locating import RECIPE_LEVELS, fold
 from phoasr.dataset_builders.options import SourceOptions
-from phoasr.dataset_builders.spellings import SPLIT_ORDER, file_split
-from phoasr.dataset_builders.tables import Record, Table, TableReader, is_table
+from phoasr.dataset_builders.spellings import SPLIT_ORDER, split
+from phoasr.dataset_builders.tables import Table, TableReader, is_table
 from phoasr.dataset_builders.trees import Tree
 
 USUAL_NAMES = ("metadata", "manifest")
+_NEMO_KEY = "audio_filepath"
 # A clip that is already cut is as long as its `start` and `end` say, within this many seconds.
 _CUT_TOLERANCE = 0.15
 
@@ -33,6 +36,8 @@ class Manifests(FileLayout):
         super().__init__(tree, options)
         self.reader = TableReader(tree, self.locator, options)
         self.tables: list[Table] = []
+        # Gives the text of a file, where the tables have none.
+        self.beside: Callable[[str], Row] | None = None
         self._length = lru_cache(1024)(self.seconds)
 
     @classmethod
@@ -52,17 +57,17 @@ class Manifests(FileLayout):
         layout = cls(tree, options)
         tables = []
         for file in filter(is_table, tree.names):
-            if file in skipped:
-                continue
-            if has_usual_name(file) or file_split(posixpath.basename(file)):
-                tables += layout.reader.tables(file)
-            else:
-                # Folders hold all sorts of files, and one that cannot be read need not be a manifest.
-                with suppress(BadRow):
-                    tables += filter(layout._finds_audio, layout.reader.tables(file))
+            # Folders hold all sorts of text and JSON, and such a file that cannot be read need not be a manifest.
+            is_doubtful = file.lower().endswith((".json", ".txt")) and not is_named_as_manifest(file)
+            with suppress(*[BadRow] if is_doubtful else []):
+                tables += [] if file in skipped else layout.reader.tables(file)
+        sure = [table for table in tables if has_usual_name(table.file) or layout._finds_audio(table)]
+        tables = sure or [table for table in tables if table.has_text and not skipped]
         if any(table.has_text for table in tables):
-            tables = [table for table in tables if table.has_text]
-        layout.tables = sorted(tables, key=lambda table: (SPLIT_ORDER[table.split], not has_usual_name(table.file)))
+            tables = [table for table in tables if table.has_text or table.split]
+        layout.tables = sorted(
+            tables, key=lambda table: (not table.has_text, SPLIT_ORDER[table.split], not has_usual_name(table.file))
+        )
         return layout
 
     def implied_columns(self, table: Table, record: Record) -> Row:
@@ -77,14 +82,14 @@ class Manifests(FileLayout):
         for number, table in enumerate(self.tables):
             for entry in self._table_entries(table):
                 clip = ascii((entry.get("file") or entry["key"], entry.get("span")))
-                words = " ".join(fold(entry.get("text", "")).split())
-                if not listed.add(clip, f"{number} {words}"):
-                    first, _, first_words = str(listed.get(clip)).partition(" ")
-                    if first != str(number) and first_words == words:
-                        continue
-                    if first != str(number):
+                words, part = " ".join(fold(entry.get("text", "")).split()), entry.get("split")
+                if not listed.add(clip, json.dumps([number, words, part])):
+                    first, first_words, first_part = json.loads(str(listed.get(clip)))
+                    if first != number:
+                        if words in ("", first_words) and part in (None, first_part):
+                            continue
                         reject(
-                            entry, "source", f"already listed with another transcript ({self.tables[int(first)].file})"
+                            entry, "source", f"already listed with another text or split ({self.tables[first].file})"
                         )
                 yield entry
 
@@ -105,7 +110,7 @@ class Manifests(FileLayout):
                 continue
             entry |= self.implied_columns(table, record) | read_fields(record, columns(tuple(record)))
             reference = entry.pop("audio", None)
-            self.with_audio(entry, reference, table.file)
+            self.with_audio(entry, reference, table.file, RECIPE_LEVELS if _NEMO_KEY in record else 0)
             if table.is_sheet and not ({"file", "text", "raw_text", "id"} & {*entry} or is_audio_path(reference)):
                 self.note_once(f"row {number} of {table.file} is left out: it has neither audio nor text")
                 continue
@@ -113,12 +118,14 @@ class Manifests(FileLayout):
                 self._add_span(entry, record)
             except BadRow as reason:
                 reject(entry, "source", str(reason))
+            if self.beside and "file" in entry and "span" not in entry:
+                entry = self.beside(entry["file"]) | entry
             yield entry
 
     def _add_span(self, entry: Row, record: Record) -> None:
         """NeMo's `offset` cuts the file. Ours says where a clip came from, and `start` and `end` may do either."""
         start, end = entry.pop("start", None), entry.pop("end", None)
-        if "audio_filepath" in record and "offset" in entry:
+        if _NEMO_KEY in record and "offset" in entry:
             if record.get("duration") and "duration" not in entry:
                 raise BadRow("bad value for duration (the segment has no end)")
             start = entry.pop("offset")
@@ -131,6 +138,10 @@ class Manifests(FileLayout):
             entry.setdefault("offset", start or None)
         else:
             entry["span"] = span
+
+
+def is_named_as_manifest(file: str) -> bool:
+    return has_usual_name(file) or split(posixpath.basename(file)) is not None
 
 
 def has_usual_name(file: str) -> bool:

@@ -13,21 +13,23 @@ from phoasr.dataset_builders import spellings
 from phoasr.dataset_builders.archives import reading, tar_members
 from phoasr.dataset_builders.cells import keyed_lines
 from phoasr.dataset_builders.fields import match_columns, read_fields
+from phoasr.dataset_builders.headers import Record
 from phoasr.dataset_builders.layouts.base import Estimate, FileLayout, Layout
 from phoasr.dataset_builders.layouts.manifests import Manifests
 from phoasr.dataset_builders.ledger import Ledger
 from phoasr.dataset_builders.options import SourceOptions
 from phoasr.dataset_builders.spellings import file_split
-from phoasr.dataset_builders.tables import Record, Table
+from phoasr.dataset_builders.tables import Table
 from phoasr.dataset_builders.trees import MAX_PACKED_BYTES, Tree, is_media, without_suffix
+
+_LSVSC_REGIONS = {"0": "north", "1": "central", "2": "central", "3": "south"}
+_LSVSC_AGES = {"C": "child", "Y": "young", "M": "middle-aged", "O": "old", "S": "old"}
 
 
 class Lsvsc(Manifests):
     """`helck_finale.json` has the text and a code for the labels. Three other files have the splits."""
 
     kind = "lsvsc"
-    _REGIONS = {"0": "north", "1": "central", "2": "central", "3": "south"}  # noqa: RUF012
-    _AGES = {"C": "child", "Y": "young", "M": "middle-aged", "O": "old", "S": "old"}  # noqa: RUF012
 
     def __init__(self, tree: Tree, options: SourceOptions, markers: list[str]) -> None:
         super().__init__(tree, options)
@@ -42,8 +44,8 @@ class Lsvsc(Manifests):
         }
 
     def implied_columns(self, table: Table, record: Record) -> Row:
-        gender, region, _, age = f"{record.get('class') or '':6}"[2:6]
-        labels = {"gender": spellings.gender(gender), "region": self._REGIONS.get(region), "age": self._AGES.get(age)}
+        gender, region, _, age = list(str(record.get("class") or "").ljust(6)[2:6])
+        labels = {"gender": spellings.gender(gender), "region": _LSVSC_REGIONS.get(region), "age": _LSVSC_AGES.get(age)}
         return labels | {"split": self._splits.get(record.get("wav"))}
 
 

@@ -17,6 +17,7 @@ from phoasr.core.rows import Row
 from phoasr.dataset_builders.corpora import Corpus
 from phoasr.dataset_builders.fields import (
     NOT_OF_CLIPS,
+    TEXT_COLUMNS,
     AmbiguousColumns,
     match_columns,
     our_name,
@@ -120,7 +121,7 @@ class Parquet(FileLayout):
                 f"{name} has no audio column; it has {', '.join(schema.names)}. "
                 f"Name one with {self.options.flag('columns.audio=COLUMN')}."
             )
-        if not {"text", "raw_text"} & {*columns, *self.options.columns}:
+        if not TEXT_COLUMNS & {*columns, *self.options.columns}:
             strings = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
             unread = [column for column in strings if column not in columns.values()]
             for sample in itertools.islice(shard.iter_batches(_BATCH_ROWS, columns=unread), 1 if unread else 0):

@@ -1,7 +1,5 @@
 """A folder of recordings: alone, or with transcripts or captions of the same name."""
 
-import posixpath
-import re
 from collections.abc import Iterator
 
 from phoasr.core.errors import BadRow
@@ -10,13 +8,11 @@ from phoasr.core.rows import Row, reject
 from phoasr.dataset_builders.captions import Sidecars
 from phoasr.dataset_builders.fields import NOT_OF_CLIPS, match_columns, read_fields
 from phoasr.dataset_builders.layouts.base import FileLayout
-from phoasr.dataset_builders.locating import fold
+from phoasr.dataset_builders.locating import fold, without_kind_folders
 from phoasr.dataset_builders.options import SourceOptions
 from phoasr.dataset_builders.trees import Tree, is_media, without_suffix
 
 _TEXT_SUFFIXES = (".lab", ".txt")
-# `wav/a.wav` goes with `txt/a.txt`.
-_KIND_FOLDER = re.compile(r"(audio|clip|flac|mp3|wave?|lab|label|text|transcript|transcription|txt)s?")
 
 
 class Recordings(FileLayout):
@@ -46,21 +42,21 @@ class Recordings(FileLayout):
         return super().rows()
 
     def entries(self) -> Iterator[Row]:
-        for file in self.files:
-            entry = {"file": file} | self._captions.columns(file)
-            read = self._captions.files(file)
-            try:
-                if "cues" not in entry and (transcript := self.transcripts.get(file)):
-                    entry.pop("rejected", None)
-                    read = [*read, transcript]
-                    entry["text"] = self.tree.text(transcript, self.options.encoding).strip() or None
-                if "cues" not in entry and (record := f"{without_suffix(file)}.json") in read:
-                    entry = self._record_columns(record) | entry
-            except BadRow as reason:
-                reject(entry, "source", str(reason))
-            if any(map(self.tree.is_outside, read)):
-                entry["outside"] = True
-            yield entry
+        return ({"file": file} | self.beside(file) for file in self.files)
+
+    def beside(self, file: str) -> Row:
+        """What the files beside a recording say of it. Captions come before an untimed transcript."""
+        entry, read = self._captions.columns(file), self._captions.files(file)
+        try:
+            if "cues" not in entry and (transcript := self.transcripts.get(file)):
+                entry.pop("rejected", None)
+                read = [*read, transcript]
+                entry["text"] = self.tree.text(transcript, self.options.encoding).strip() or None
+            if "cues" not in entry and (record := f"{without_suffix(file)}.json") in read:
+                entry = self._record_columns(record) | entry
+        except BadRow as reason:
+            reject(entry, "source", str(reason))
+        return entry | ({"outside": True} if any(map(self.tree.is_outside, read)) else {})
 
     def _record_columns(self, name: str) -> Row:
         """The clip's own record, as WebDataset keeps it."""
@@ -77,5 +73,5 @@ def _stem(name: str) -> str:
 
 
 def _loose_stem(name: str) -> str:
-    folder, file = posixpath.split(_stem(name))
-    return posixpath.join(*(part for part in folder.split("/") if not _KIND_FOLDER.fullmatch(part)), file)
+    """`wav/a.wav` goes with `txt/a.txt`."""
+    return without_kind_folders(_stem(name))

@@ -41,6 +41,11 @@ def test_recordings_find_their_own_text(tmp_path):
     assert columns(open_source(tmp_path / "b.WAV").rows(), "text") == ["hai"]
 
 
+def test_a_manifest_without_text_takes_it_from_beside_the_audio(tmp_path):
+    files = {"a.wav": tone(), "a.txt": "một", "metadata.csv": "file,speaker\na.wav,an\n"}
+    assert columns(read(tmp_path, files), "text", "speaker") == [("một", "an")]
+
+
 def test_a_transcript_linked_from_outside_is_marked(tmp_path):
     write(tmp_path, {"diary.txt": "private", "data/a.wav": tone()})
     (tmp_path / "data/a.txt").symlink_to(tmp_path / "diary.txt")

@@ -43,6 +43,8 @@ SAVED = {
     "semicolons.csv": SEMICOLONS.encode("utf-16"),
     "decomposed.csv": unicodedata.normalize("NFD", CSV).replace("audio,text", " File_Name , TRANSCRIPT"),
     "moved.csv": CSV.replace("wavs/", "C:\\Users\\An\\corpus\\wavs\\"),
+    "flattened.csv": "Danh sách a.wav\n" + CSV.replace("wavs/", "D:\\rec\\"),
+    "bare.csv": f"một.wav,{TEXTS[0]}\nhai.wav,{TEXTS[1]}\n",
     "loose_name.csv": CSV.replace("audio,text", "clip,label"),
     "unquoted.csv": f"path,sentence\nwavs/một.wav,{TEXTS[0]}\nwavs/hai.wav,{TEXTS[1]}\n",
     "no_header.tsv": f"{TEXTS[0]}\tmột.wav\n{TEXTS[1]}\thai.wav\n",
@@ -50,6 +52,7 @@ SAVED = {
     "prompts.txt": f"một {TEXTS[0]}\nhai {TEXTS[1]}\n",
     "book.xlsx": workbook([["Ghi âm"], [], ["Đường dẫn", "Văn bản"], *zip(CLIPS, TEXTS, strict=True)]),
     "array.json": json.dumps([{"wav": name, "text": text} for name, text in zip(CLIPS, TEXTS, strict=True)], indent=1),
+    "array.jsonl": json.dumps([{"audio": name, "text": text} for name, text in zip(CLIPS, TEXTS, strict=True)]),
     "nemo.json": [{"audio_filepath": name, "text": text} for name, text in zip(CLIPS, TEXTS, strict=True)],
     "audiofolder.jsonl": [{"file_name": name, "sentence": text} for name, text in zip(CLIPS, TEXTS, strict=True)],
 }
@@ -145,7 +148,11 @@ def test_files_outside_the_folder_are_read_but_marked(tmp_path):
 
 @pytest.mark.parametrize(
     ("header", "choice", "text"),
-    [("audio,sentence,transcript", "transcript", "hai ba"), ("audio,first,second", "2", "không một")],
+    [
+        ("audio,sentence,transcript", "transcript", "hai ba"),
+        ("audio,a,b", "B", "hai ba"),
+        ("audio,text,text", "2", "không một"),
+    ],
 )
 def test_ambiguous_columns_name_the_option_that_settles_them(tmp_path, header, choice, text):
     manifest = write(tmp_path, CLIPS | {"m.csv": f"{header}\nwavs/hai.wav,không một,hai ba\n"}) / "m.csv"
@@ -161,6 +168,13 @@ def test_a_repeated_transcript_without_a_header_is_still_the_text(tmp_path):
     step_output = [{"id": "một", "text": "Dạ vâng.", "rejected": None}]
     write(tmp_path, CLIPS | {"list.txt": "một|an|dạ vâng\nhai|an|dạ vâng\n", "checked.jsonl": step_output})
     assert columns(read(tmp_path, columns={"speaker": 2}), "text", "speaker") == [("dạ vâng", "an")] * 2
+
+
+@pytest.mark.parametrize("missing", [1, 60])
+def test_clips_missing_from_the_top_of_a_list_are_not_its_header(tmp_path, missing):
+    rows = read(write(tmp_path, CLIPS | {"metadata.csv": "gone|mất\n" * missing + "hai|xin chào\n"}))
+    assert columns(rows, "text") == ["mất"] * missing + ["xin chào"]
+    assert [bool(row["rejected"]) for row in rows] == [True] * missing + [False]
 
 
 def test_a_code_page_must_be_named(tmp_path):
@@ -189,7 +203,7 @@ def test_slices_become_spans_unless_the_clip_is_already_cut(tmp_path):
 def test_tables_of_one_folder_give_their_splits_and_each_clip_once(tmp_path, capsys):
     tables = {"all.csv": CSV, "test.csv": "audio,text\nwavs/hai.wav,khác hẳn\n", "train.csv": CSV.rsplit("wavs", 1)[0]}
     rows = read(write(tmp_path, CLIPS | tables | {"wavs/extra.wav": tone()}))
-    conflict = "source: already listed with another transcript (test.csv)"
+    conflict = "source: already listed with another text or split (test.csv)"
     assert columns(rows, "split", "rejected") == [("train", None), ("test", None), (None, conflict)]
     assert "no row names 1 of the audio files" in capsys.readouterr().err
     assert columns(read(tmp_path, split="test"), "text") == ["khác hẳn"]
