@@ -121,6 +121,12 @@ def test_a_build_is_a_source(build):
     assert {row["id"]: columns([row], *kept) for row in rows} == {id: columns([built[id]], *kept) for id in IDS}
 
 
+def test_a_build_of_a_local_only_source_stays_local(tmp_path):
+    settings = NO_MODELS | {"source.local_only": True}
+    phoasr.build(write_corpus(tmp_path / "corpus", [{}]), tmp_path / "build", recipe="light", settings=settings)
+    assert phoasr.open_source(tmp_path / "build").local_only
+
+
 def test_faster_whisper_transcribes_with_a_converted_model(speech, tmp_path):
     from faster_whisper import WhisperModel
 
