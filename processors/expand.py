@@ -79,15 +79,15 @@ class Expand(Step):
             spoken = [*map(rules(language).loanwords, spoken)]
         row["spoken_text"] = join_parts(text.split(), spoken)
 
-        spans = numbers_in_digits(text, language) if self.digits else []
-        for start, end, _ in reversed(spans):
-            spoken[start:end] = [" ".join(spoken[start:end])]
-        row["text"] = with_rewrites(text, spans)
-        expansions = expand_words(row["text"], language, transliterate=self.transliterate, lexicon=lexicon)
-        row["readings"] = [
+        rewrites = numbers_in_digits(text, language) if self.digits else []
+        expansions = expand_words(text, language, transliterate=self.transliterate, lexicon=lexicon)
+        readings = [
             [*dict.fromkeys([said if is_said(said) else "", *expansion.readings])]
             for said, expansion in zip(spoken, expansions, strict=True)
         ]
+        for start, end, _ in reversed(rewrites):  # the source has said how these were read
+            readings[start:end] = [[" ".join(spoken[start:end])]]
+        row["text"], row["readings"] = with_rewrites(text, rewrites), readings
 
     def __getstate__(self) -> dict[str, Any]:
         """An edited file of readings makes this another step."""
@@ -96,9 +96,10 @@ class Expand(Step):
 
 def _lexicon(path: str) -> Lexicon:
     file = Path(path).expanduser()
-    return _load(file.absolute(), file.exists() and file.stat().st_mtime_ns)
+    stamp = (file.stat().st_mtime_ns, file.stat().st_size) if file.exists() else None
+    return _load(file.absolute(), stamp)
 
 
 @lru_cache(4)
-def _load(file: Path, modified: int) -> Lexicon:
+def _load(file: Path, stamp: tuple[int, int] | None) -> Lexicon:
     return Lexicon.load(file)

@@ -10,8 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from phoasr.core.text import SPEAKER_CHANGE, plain_words, strip_accents
-from phoasr.core.text.respelling import respell
+from phoasr.core.text import SPEAKER_CHANGE, in_english_letters, plain_words, strip_accents
 
 _SPECIAL = re.compile(r"<.+>|\[.+\]")
 
@@ -44,7 +43,7 @@ class Vocabulary:
     def spell(self, spoken: str, language: str) -> list[str]:
         """The words of a text in the model's own letters. A word with none of them is left out."""
         words = plain_words(spoken, language)
-        fitted = (map(self._nearest, respell(word, language) if self._english else word) for word in words)
+        fitted = (map(self._nearest, in_english_letters(word, language) if self._english else word) for word in words)
         return [word for word in map("".join, fitted) if word]
 
     def tokens(self, spoken: str, language: str) -> list[int]:

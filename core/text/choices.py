@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from phoasr.core.text.characters import VOCABULARY
 
-MAX_READINGS = 16
+MAX_READINGS = 24
 
 _INNERMOST = re.compile(r"\{([^{}|]*)[^{}]*\}")
 # Nothing this long is one spoken expression, and searching its choices would be slow.
 _MAX_PATTERN = 1_000
-_MAX_STEPS = 400
+_STEPS_PER_READING = 20
 
 
 def either(*patterns: str) -> str:
@@ -26,15 +26,15 @@ def default_reading(pattern: str) -> str:
 
 
 @lru_cache(VOCABULARY)
-def readings(pattern: str) -> tuple[str, ...]:
-    """Up to `MAX_READINGS`, those with the fewest departures from the default first.
+def readings(pattern: str, limit: int = MAX_READINGS) -> tuple[str, ...]:
+    """Up to `limit` readings, those with the fewest departures from the default first.
 
     Equal choices go the same way, as nobody says `nghìn` and `ngàn` in one number.
     """
     found = {default_reading(pattern): None}
     waiting = [(0, 0, pattern)] if len(pattern) <= _MAX_PATTERN else []
-    for step in range(_MAX_STEPS):
-        if not waiting or len(found) == MAX_READINGS:
+    for step in range(_STEPS_PER_READING * limit):
+        if not waiting or len(found) == limit:
             break
         departures, _, partial = heapq.heappop(waiting)
         if choice := _INNERMOST.search(partial):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from phoasr.core.text.characters import peel
+from phoasr.core.text.characters import PLAIN_NUMERALS, VULGAR_FRACTION, peel
 from phoasr.core.text.choices import either
 from phoasr.core.text.language import Language, Said
 
@@ -39,6 +39,8 @@ _UNITS = {
     "lbs": "pound",
     "oz": "ounce",
     "ft": "foot",
+    "km²": "square kilometer",
+    "m²": "square meter",
     "gb": "gigabyte",
     "mb": "megabyte",
     "°": "degree",
@@ -50,7 +52,20 @@ _UNITS = {
 _PLURALS = {"penny": "pence", "foot": "feet"}
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 _SCALE_WORDS = ("thousand", "million", "billion", "trillion")
-_MONTHS = "january february march april may june july august september october november december".split()
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 
 _AMOUNT = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9})?"
 _MONEY = re.compile(rf"(?:us)?([$£€])({_AMOUNT})(k|m|bn?)?")
@@ -85,11 +100,14 @@ class English(Language):
             return f"{core} {_CURRENCIES[price[1]][0]}s"
         if core in _UNITS and previous[-1:].isdecimal():
             return _counted(_UNITS[core], previous)
-        if core in _WORDS or not re.search(r"\d", core):
+        if core in _WORDS or not re.search(r"\d", core.translate(PLAIN_NUMERALS)):
             return _WORDS.get(core)
+        if found := VULGAR_FRACTION.fullmatch(core):
+            whole = f"{self.read_number(found[1])} and" if found[1] else ""
+            return f"{whole} {self._read_figure(found[2].translate(PLAIN_NUMERALS), '', '')} {found[3]}"
         if found := _RANGE.fullmatch(core):
             return f"{self._read_figure(found[1], '', '')} {{to|}} {self._read_figure(found[2], '', following)}"
-        if core[0] in "-−#" and core[1].isdecimal():
+        if core[0] in "-−#" and core[1:2].isdecimal():
             return f"{'number' if core[0] == '#' else '{minus|negative}'} {self._read_figure(core[1:], '', following)}"
         return self._read_figure(core, previous, following)
 

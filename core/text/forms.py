@@ -1,11 +1,11 @@
 """A text's forms: tidy, spoken, plain, and with its numbers in digits."""
 
 import re
-import unicodedata
-from functools import cache
+from functools import cache, lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
-from phoasr.core.text.characters import bare_words, is_said, peel
+from phoasr.core.text.characters import VOCABULARY, all_bare_words, is_said, nfc, peel
 from phoasr.core.text.choices import default_reading, readings
 from phoasr.core.text.english import English
 from phoasr.core.text.language import Language, Rewrite, Said
@@ -15,8 +15,7 @@ from phoasr.core.text.vi import Vietnamese
 
 # A language gets rules of its own by a subclass and a line here.
 _LANGUAGES: dict[str, type[Language]] = {"vi": Vietnamese, "en": English}
-# A mark between two numbers is kept, or `100, 200` would become one number.
-_SENTENCE_MARKS = re.compile(r"(?<![\d.,;:!?])[.,;:!?]++(?= |$)|(?<=\d)[.,;:!?]++(?= \D|$)")
+_SENTENCE_MARKS = ".,;:!?"
 
 
 class Expansion(NamedTuple):
@@ -48,8 +47,13 @@ def tone_variants(word: str, language: str) -> list[str]:
     return rules(language).tone_variants(word)
 
 
+def in_english_letters(word: str, language: str) -> str:
+    """A lower-case word without accents, spelled so that a model trained on English can find it."""
+    return rules(language).in_english_letters(word)
+
+
 def _read(text: str, language: str, lexicon: Lexicon | None) -> tuple[list[str], list[Said]]:
-    words = unicodedata.normalize("NFC", text).split()
+    words = nfc(text).split()
     said = [*rules(language).read(words)]
     return words, [*said, *lexicon.read(words, rules(language))] if lexicon else said
 
@@ -99,27 +103,36 @@ def expand_words(
     return expansions
 
 
-def _folded(text: str, language: str) -> str:
-    return rules(language).respell(tidy_characters(text).lower(), "hòa")
+@lru_cache(VOCABULARY)
+def _folded(word: str, language: str) -> str:
+    return rules(language).respell(tidy_characters(word).lower(), "hòa")
 
 
 def plain_words(text: str, language: str) -> list[str]:
     """Lower case, one tone placement and no punctuation. Marks and digits stay."""
-    return bare_words(_folded(text, language))
+    return all_bare_words(map(_folded, text.split(), repeat(language)))
 
 
-def spoken_choices(text: str, language: str) -> tuple[list[str], list[Said]]:
-    """A text's words and their patterns, read with no regard to case or sentence punctuation."""
-    folded = " ".join(_folded(text, language).split())
-    return _read(_SENTENCE_MARKS.sub("", folded), language, None)
+def read_unpunctuated(text: str, language: str, *, cased: bool = False) -> tuple[list[str], list[Said]]:
+    """The default readings and the patterns of a text without sentence punctuation, in lower case unless `cased`."""
+    tidied = tidy_characters(text) if cased else " ".join(map(_folded, text.split(), repeat(language)))
+    words: list[str] = []
+    paused = False
+    for written in tidied.split():
+        if word := written.rstrip(_SENTENCE_MARKS):
+            if paused and word[0].isdecimal() and words and words[-1][-1].isdecimal():
+                words[-1] += ","  # or `100, 200` would become one number
+            words.append(word)
+        paused = word != written
+    all_said = [*rules(language).read(words)]
+    for said in all_said:
+        words[said.position] = default_reading(said.pattern).lower()
+    return words, all_said
 
 
 def spoken_words(text: str, language: str) -> list[str]:
     """The plain words of the spoken form, the same whatever the text's case, punctuation and tone placement."""
-    words, all_said = spoken_choices(text, language)
-    for said in all_said:
-        words[said.position] = default_reading(said.pattern).lower()
-    return bare_words(" ".join(words))
+    return all_bare_words(read_unpunctuated(text, language)[0])
 
 
 def comparable_words(text: str, language: str) -> list[str]:

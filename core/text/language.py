@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from phoasr.core.text.characters import peel
+from phoasr.core.text.characters import PLAIN_NUMERALS, VULGAR_FRACTION, peel, strip_accents
 from phoasr.core.text.tidying import damage, foreign_script
 
 _LATIN_SCRIPT = (
@@ -89,11 +89,12 @@ class Language:
         """How to say each word that is not said as it is written."""
         for position, word in enumerate(words):
             opening, core, closing = peel(word)
-            if not core.isalpha() and _NUMBER.search(core):
+            if not core.isalpha() and _NUMBER.search(core.translate(PLAIN_NUMERALS)):
                 yield Said(position, opening, self.read_numbers(core), closing)
 
     def read_numbers(self, core: str) -> str:
-        said = _NUMBER.sub(lambda found: f" {self.read_number(found[0])} ", re.sub("[{|}]", " ", core))
+        core = re.sub("[{|}]", " ", VULGAR_FRACTION.sub(r"\1 \2\3", core)).translate(PLAIN_NUMERALS)
+        said = _NUMBER.sub(lambda found: f" {self.read_number(found[0])} ", core)
         return core if said.replace(" ", "") == core else re.sub(r"(?<= )[-/:]|[-/:](?= )", "", said)
 
     def read_number(self, text: str) -> str:
@@ -124,6 +125,10 @@ class Language:
     def loanwords(self, text: str) -> str:
         """The text with foreign words spelled as this language says them."""
         return text
+
+    def in_english_letters(self, word: str) -> str:
+        """A lower-case word for a model that knows only English."""
+        return strip_accents(word)
 
     def unify(self, words: list[str]) -> list[str]:
         """Plain spoken words with one variant for each way to say a number."""

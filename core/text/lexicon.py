@@ -3,19 +3,18 @@
 import csv
 import hashlib
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from phoasr.core.errors import PhoasrError
 from phoasr.core.files import read_text
-from phoasr.core.text.characters import is_said, peel
+from phoasr.core.text.characters import nfc, peel
 from phoasr.core.text.choices import either
 from phoasr.core.text.language import Language, Said
 
 _SEPARATORS = "\t;,=|:"
-_HEADERS = ("written", "word", "abbreviation", "viết tắt", "từ viết tắt", "từ")
-_LETTER_RUNS = re.compile(r"([^\W\d_]+)")
+_HEADERS = ("reading", "readings", "spoken", "expansion", "pronunciation", "cách đọc", "đọc là", "nghĩa", "phiên âm")
+_PARTS = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|[%&+]")
 _FORMAT = "Give each line one written word, then its readings, with tabs, commas or semicolons between them."
 
 
@@ -24,24 +23,24 @@ class Lexicon:
 
     def __init__(self, readings: Mapping[str, str | Sequence[str]]) -> None:
         self._readings = {
-            _key(written): [ways] if isinstance(ways, str) else list(ways) for written, ways in readings.items()
+            nfc(written): [ways] if isinstance(ways, str) else list(ways) for written, ways in readings.items()
         }
 
     @classmethod
     def load(cls, path: str | Path) -> "Lexicon":
         """A table whose rows are a written word and one or more readings. Titles and a header may stand above."""
-        lines = unicodedata.normalize("NFC", read_text(Path(path).expanduser())).splitlines()
+        lines = nfc(read_text(Path(path).expanduser())).splitlines()
         lines = ["" if line.lstrip().startswith("# ") else line for line in lines]
         separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for line in lines))
         readings: dict[str, list[str]] = {}
         for number, line in enumerate(lines, 1):
             if not (cells := _cells(line, separator, f"Line {number} of {path}")):
                 continue
-            if cells[0].lower() in _HEADERS:
-                readings.clear()
-            elif len(cells) > 1 and len(cells[0].split()) == 1:
+            if not readings and (len(cells) == 1 or cells[1].lower() in _HEADERS):
+                continue  # a title or the header
+            if len(cells) > 1 and len(cells[0].split()) == 1:
                 readings.setdefault(cells[0], []).extend(cells[1:])
-            elif readings or not any(later.lower().lstrip('" ').startswith(_HEADERS) for later in lines[number:][:20]):
+            else:
                 raise PhoasrError(f"Line {number} of {path} is not a word with its reading: {line[:80]!r}. {_FORMAT}")
         if not readings:
             raise PhoasrError(f"{path} holds no readings. {_FORMAT}")
@@ -65,15 +64,11 @@ class Lexicon:
 
     def _find_inside(self, core: str) -> list[str] | None:
         """The user's reading of a part, as of `KCX` in `KCX-KCN` or `sào` in `5sào`."""
-        parts = [] if core.isalpha() else _LETTER_RUNS.split(core)
+        parts = [] if core.isalpha() else _PARTS.findall(core)
         found = [self._find(part) if part.isalpha() else None for part in parts]
         if not any(found):
             return None
-        return [" ".join(ways[0] if ways else part for part, ways in zip(parts, found, strict=True) if is_said(part))]
-
-
-def _key(written: str) -> str:
-    return unicodedata.normalize("NFC", written)
+        return [" ".join(ways[0] if ways else part for part, ways in zip(parts, found, strict=True))]
 
 
 def _cells(line: str, separator: str, place: str) -> list[str]:

@@ -1,14 +1,19 @@
 """Two texts side by side: which readings make them agree, and which spoken words belong to which written one."""
 
+import re
 from bisect import bisect_left
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
-from phoasr.core.text.characters import bare_words, is_said, peel
-from phoasr.core.text.choices import default_reading, readings
-from phoasr.core.text.forms import plain_words, rules, spoken_choices, spoken_words
+from phoasr.core.text.characters import all_bare_words, bare_words, is_said, peel
+from phoasr.core.text.choices import readings
+from phoasr.core.text.forms import plain_words, read_unpunctuated, rules
+from phoasr.core.text.language import Language, Said
 
+_ACRONYM = re.compile(r"[A-Z](?![^\W\dA-Z])")
 # Where two texts share no word for longer than this, no reading would make them agree.
 _MAX_GAP = 60
+# More than an aligner can afford to try.
+_MAX_READINGS = 96
 
 
 def comparable_pair(reference: str, hypothesis: str, language: str) -> tuple[list[str], list[str]]:
@@ -16,34 +21,36 @@ def comparable_pair(reference: str, hypothesis: str, language: str) -> tuple[lis
 
     So `5km` agrees with `năm cây số`, and `1975` with `bảy lăm`, which no rule on one text alone could arrange.
     """
-    first = _closest_words(reference, spoken_words(hypothesis, language), language)
-    second = _closest_words(hypothesis, first, language)
-    return rules(language).unify(first), rules(language).unify(second)
+    texts = (reference, hypothesis)
+    read = [read_unpunctuated(text, language) for text in texts]
+    words = [all_bare_words(parts) for parts, _ in read]
+    for side, (text, (parts, all_said)) in enumerate(zip(texts, read, strict=True)):
+        if words[0] != words[1]:
+            # Capitals open more readings: AI may be `ây ai`.
+            cased = read_unpunctuated(text, language, cased=True)[1] if _ACRONYM.search(text) else []
+            if all_said or cased:
+                words[side] = _closest_words(parts, [*all_said, *cased], words[1 - side], rules(language))
+    return rules(language).unify(words[0]), rules(language).unify(words[1])
 
 
-def _closest_words(text: str, other: list[str], language: str) -> list[str]:
+def _closest_words(defaults: list[str], all_said: list[Said], other: list[str], language: Language) -> list[str]:
     from rapidfuzz.distance import Levenshtein
 
-    words, all_said = spoken_choices(text, language)
-    if not all_said:
-        return bare_words(" ".join(words))
-    for said in all_said:
-        words[said.position] = default_reading(said.pattern).lower()
-    parts = [bare_words(word) for word in words]
-    own = [word for part in parts for word in part]
+    parts, own = [*map(bare_words, defaults)], all_bare_words(defaults)
     starts = [0, *accumulate(map(len, parts))]
     anchors = [(-1, -1), *_shared(own, other), (len(own), len(other))]
-    unify = rules(language).unify
     for said in all_said:
         start, end = starts[said.position : said.position + 2]
         # The second shared word on each side, as the first may be a number's own word matched by chance.
         left, other_left = anchors[max(0, bisect_left(anchors, (start, -1)) - 2)]
         right, other_right = anchors[min(len(anchors) - 1, bisect_left(anchors, (end, -1)) + 1)]
-        if max(right - left, other_right - other_left) <= _MAX_GAP:
-            heard = unify(other[other_left + 1 : other_right])
-            before, after = own[left + 1 : start], own[end:right]
-            ways = [bare_words(reading.lower()) for reading in readings(said.pattern)]
-            errors = [Levenshtein.distance(unify([*before, *way, *after]), heard) for way in ways]
+        if max(right - left, other_right - other_left) > _MAX_GAP:
+            continue
+        before, after, heard = own[left + 1 : start], own[end:right], other[other_left + 1 : other_right]
+        if own[left + 1 : right] != heard:
+            heard = language.unify(heard)
+            ways = [parts[said.position], *(bare_words(way.lower()) for way in readings(said.pattern, _MAX_READINGS))]
+            errors = [Levenshtein.distance(language.unify([*before, *way, *after]), heard) for way in ways]
             parts[said.position] = ways[errors.index(min(errors))]
     return [word for part in parts for word in part]
 
@@ -71,7 +78,7 @@ def pair_numbers(text: str, spoken: str, language: str) -> dict[int, str] | None
     ]
     anchors = [(-1, -1), *_shared([token for _, token in tokens], said), (len(tokens), len(said))]
     paired = {}
-    for (left, said_left), (right, said_right) in zip(anchors, anchors[1:], strict=False):
+    for (left, said_left), (right, said_right) in pairwise(anchors):
         between = tokens[left + 1 : right]
         if any(has_digit(token) for _, token in between):
             reading = " ".join(said[said_left + 1 : said_right])

@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 
-from phoasr.core.text.characters import SPEAKER_CHANGE, Translation, is_said
+from phoasr.core.text.characters import SPEAKER_CHANGE, Translation, is_said, nfc
 
 _TYPOGRAPHY = (
     dict.fromkeys("“”„‟«»〝〞", '"')
@@ -58,7 +58,8 @@ _TIDY = Translation(_tidy_character)
 
 def tidy_characters(text: str) -> str:
     """NFC with plain quotes, dashes and spaces, and without invisible characters or pictures."""
-    return unicodedata.normalize("NFC", _STRAY_JOINER.sub("", text.translate(_TIDY)))
+    text = _STRAY_JOINER.sub("", text.translate(_TIDY))
+    return nfc(_SPEAKER_CHANGE.sub(f" {SPEAKER_CHANGE} ", text))
 
 
 def tidy_layout(text: str, *, latin: bool) -> str:
@@ -70,9 +71,8 @@ def tidy_layout(text: str, *, latin: bool) -> str:
     if latin and _GREEK_OR_CYRILLIC.search(text):
         # Only when every such letter has a Latin twin, or real Russian would be half converted.
         twins = text.translate(_LOOK_ALIKES)
-        text = text if foreign_script(twins) else unicodedata.normalize("NFC", twins)
-    text = " ".join(_SPEAKER_CHANGE.sub(f" {SPEAKER_CHANGE} ", text).split())
-    return _DETACHED_MARK.sub("", text)
+        text = text if foreign_script(twins) else nfc(twins)
+    return _DETACHED_MARK.sub("", " ".join(text.split()))
 
 
 def damage(text: str) -> str | None:

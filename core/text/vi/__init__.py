@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from phoasr.core.text.language import Language, Rewrite, Said
-from phoasr.core.text.vi import loanwords, reader, syllables, variants, writing
+from phoasr.core.text.vi import loanwords, reader, respelling, syllables, variants, writing
 
 # What keyboards, fonts and PDF files give for Đ, ă, Ơ and ư.
 _LOOK_ALIKES = str.maketrans("ÐðƉɖǍǎĀāƟƢƣ", "ĐđĐđĂăĂăƠƯư")
@@ -38,6 +38,9 @@ class Vietnamese(Language):
 
     def loanwords(self, text: str) -> str:
         return loanwords.transliterate(text)
+
+    def in_english_letters(self, word: str) -> str:
+        return respelling.in_english_letters(word)
 
     def unify(self, words: list[str]) -> list[str]:
         return variants.unify(words)

@@ -1,9 +1,7 @@
 """Addresses, documents, plates and links, and the last resort that reads any string piece by piece."""
 
 import re
-import unicodedata
 
-from phoasr.core.text.characters import Translation
 from phoasr.core.text.choices import either
 from phoasr.core.text.vi import cues
 from phoasr.core.text.vi.context import Spot, cue
@@ -11,7 +9,7 @@ from phoasr.core.text.vi.dates import YEAR
 from phoasr.core.text.vi.letters import is_pronounceable, read_letters, read_place_initial, roman_value, spelled
 from phoasr.core.text.vi.numbers import NUMBER, cardinal, digit_by_digit, integer, label, number, year
 from phoasr.core.text.vi.syllables import is_syllable
-from phoasr.core.text.vi.tables import SYMBOLS
+from phoasr.core.text.vi.tables import CURRENCIES, SYMBOLS, UNITS
 
 _LETTERS = r"[^\W\d_]"
 _PIECES = re.compile(rf"{NUMBER}|(?:{_LETTERS}|[^\x00-\u02ff\u2000-\u2bff\d])+|.")
@@ -22,7 +20,7 @@ _PLATE = re.compile(rf"{PLATE_SERIES.pattern}[-.]({PLATE_NUMBER.pattern})", re.I
 _HOUSE = re.compile(r"\d{1,4}(?:[a-z]|bis)?(?:/\d{1,3}[a-z]?)+", re.IGNORECASE)
 _LINK = re.compile(
     r"(?:(?:https?|ftp)://|www\.).+|[\w.+-]+@[\w-]+\.[\w.-]+"
-    r"|[a-z0-9][a-z0-9.-]*\.(?:com|vn|net|org|edu|gov|info|io|ai|tv|me|co|uk|us|jp|app|dev|pdf|docx?|xlsx?|txt|exe)"
+    r"|[a-z0-9.-]*\.(?:com|vn|net|org|edu|gov|info|io|ai|tv|me|co|uk|us|jp|app|dev|pdf|docx?|xlsx?|txt|exe)"
     r"(?:/.*)?",
     re.IGNORECASE,
 )
@@ -37,21 +35,9 @@ _LINK_MARKS = {
 }
 _BETWEEN_NUMBERS = {"/": "{trên|}", ":": "{|chia|trên}", "*": "nhân", "^": "mũ", "~": "đến", "-": "{|đến}"}
 # Beside digits other abbreviations are mere letters: VN254 is a flight.
-_NUMBERED_ABBREVIATIONS = cue("ql, đt, tl, km, kp, tp, tk, hk, nđ, nq, qđ, qk, gđ, tw")
+_NUMBERED_ABBREVIATIONS = cue("ql, đt, tl, km, kp, tp, tk, hk, nđ, nq, qđ, qk, gđ, tw, tcn, scn, sn, sđt, clb, đh")
+_PER = cue("người, đầu, năm, tháng, ngày")
 _KEPT_MARKS = frozenset(".,;:!?'\"()[]-")
-
-
-def _plain_numeral(character: str) -> str:
-    """½, ②, Ⅳ, ₂ and the digits of other scripts, in ASCII."""
-    if not unicodedata.category(character).startswith("N"):
-        return character
-    if character.isdigit():
-        return str(unicodedata.digit(character))
-    plain = unicodedata.normalize("NFKC", character).replace("⁄", "/")
-    return plain if plain.isascii() else str(int(unicodedata.numeric(character)))
-
-
-PLAIN_NUMERALS = Translation(_plain_numeral)
 
 
 def read_document(core: str, spot: Spot) -> str | None:
@@ -88,9 +74,10 @@ def read_house_number(core: str, spot: Spot) -> str | None:
     if not _HOUSE.fullmatch(core) or spot.before(cues.COUNTED):
         return None
     is_before_name = bool(spot.following) and spot.written(1).istitle() and spot.written(2).istitle()
-    is_addressed = spot.after(cues.ADDRESS) and (spot.previous not in ("tại", "ở") or is_before_name)
+    is_addressed = spot.after(cues.ADDRESS) and spot.previous not in ("tại", "ở")
+    is_before_name = is_before_name and spot.previous in ("", "tại", "ở") and spot.start > 0
     is_on_street = not spot.after(cues.DATE) and spot.before(cues.STREET) and spot.previous not in cues.SHARE
-    if not (is_addressed or is_on_street):
+    if not (is_addressed or is_on_street or is_before_name):
         return None
     return " {trên|xuyệt|sẹc|} ".join(read_pieces(part, spot) for part in core.split("/"))
 
@@ -138,7 +125,7 @@ def _read_piece(far_left: str, left: str, piece: str, right: str, far_right: str
     if left[-1:].isdecimal() and right[:1].isdecimal() and piece in _BETWEEN_NUMBERS:
         return _BETWEEN_NUMBERS[piece]
     if piece == "/" and left and right:
-        return "{|hoặc|trên}"
+        return "{trên|một}" if right in UNITS or right in _PER else "{|hoặc|trên}"
     return piece if piece in _KEPT_MARKS else ""
 
 
@@ -149,6 +136,8 @@ def _read_run(letters: str, left: str, right: str, far_right: str, spot: Spot) -
         return letters
     if right == "'" and len(letters) == 1:  # the start of H'Mông and O'Neill
         return letters
+    if len(letters) > 2 and (name := CURRENCIES.find(letters, spot, any_case=False)) and not is_pronounceable(letters):
+        return name.pattern
     in_code = left[:1].isdecimal() or right[:1].isdecimal() or (right == "-" and far_right[:1].isdecimal())
     if not in_code and len(letters) > 1 and not letters.strip("IVX") and (value := roman_value(letters)):
         return letters if is_syllable(letters) and spot.shouted else cardinal(value)

@@ -1,6 +1,7 @@
 """The words around a written form, which settle how it is read."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 from phoasr.core.text.characters import VOCABULARY, peel
 from phoasr.core.text.vi.syllables import is_syllable, place_tones
@@ -71,7 +72,7 @@ class Spot:
     def near(self, phrases: Cue, back: int = 6, ahead: int = 3) -> bool:
         """Whether a word or a pair of words in the window is one of the phrases, pauses or not."""
         window = [*map(fold, self.words[max(0, self.start - back) : self.end + ahead])]
-        pairs = map(" ".join, zip(window, window[1:], strict=False))
+        pairs = map(" ".join, pairwise(window))
         return not (phrases.isdisjoint(window) and phrases.isdisjoint(pairs))
 
     @property

@@ -22,15 +22,21 @@ DATE = (
     DAY
     | DAY_PART
     | cue("""
-    dịp, lễ, tết, phiên, hạn, hạn chót, hết, quốc khánh, đường, công viên, chủ nhật, thứ hai, thứ ba, thứ tư, thứ năm,
+    dịp, lễ, tết, phiên, hạn chót, hết, quốc khánh, đường, công viên, chủ nhật, thứ hai, thứ ba, thứ tư, thứ năm,
     thứ sáu, thứ bảy, sinh, sinh nhật, kỷ niệm, sự kiện, phụ nữ, thiếu nhi, lao động, nhà giáo, valentine, khai giảng
     """)
 )
 SOMETIMES_DATE = cue("từ, đến, tới, vào, trước, sau, và, kể từ, việt nam")
-AFTER_DATE = cue("âm lịch, dương lịch, hàng năm, hằng năm, năm nay, năm ngoái, vừa qua, tới, sắp tới, này")
+SCHEDULE = DAY | cue("""
+    lễ, nghỉ, hạn, hiệu lực, áp dụng, bắt đầu, diễn ra, kết thúc, khởi tranh, khai mạc, bế mạc, kéo dài,
+    tổ chức, tính đến, dự kiến, mở cửa, đóng cửa, thời gian, khởi chiếu, ra mắt, mở bán, khởi công, đăng ký, làm việc,
+    khung giờ
+""")
+AFTER_DATE = cue("âm lịch, dương lịch, hàng năm, hằng năm, năm nay, năm ngoái, vừa qua, sắp tới, này")
 MONTH = cue("tháng")
 PERIOD = cue("quý, quí, kỳ, tuần, số, đợt")
 SEASON = cue("mùa, mùa giải, năm học, niên khóa, niên vụ, vụ, đông xuân, league, liga, serie a, bundesliga, hạng anh")
+DECADE = cue("thập niên, thập kỷ, những năm, nhạc")
 ORDINAL = cue("thứ, hạng")
 
 CLOCK = cue("lúc, hồi, vào, khung giờ, giờ")
@@ -40,21 +46,25 @@ WEIGHT = cue("nặng, lượng, gói, chứa, ăn, uống, thêm, cho, dùng, đ
 NETWORK = cue("""
     mạng, sóng, công nghệ, kết nối, sim, trạm, phủ, gói cước, cước, điện thoại, smartphone, viễn thông, di động,
     băng tần, tần số, hỗ trợ, dịch vụ, thuê bao, wifi, lte, internet, triển khai, thương mại, hạ tầng, thiết bị, tốc độ,
-    viettel, vinaphone, mobifone
+    viettel, vinaphone, mobifone, bắt, bật, tắt, lướt, truy cập, data, dữ liệu, nhà mạng, chip, modem
 """)
+PRICE = cue("giá, tiền, phí, chỉ, mua, bán, trả")
 HEIGHT = cue("cao, dài, rộng, sâu")
 
 SHARE = cue("""
     chiếm, khoảng, gần, hơn, bằng, chỉ, còn, có, được, mất, giảm, tăng, quá, tỷ lệ, tỉ lệ, xác suất, phân số, nhịp,
     vòng, thêm, cho, lấy, ít nhất, dưới, trên, đạt, thứ, hạng, điểm
 """)
-SHARED = COUNTED | cue("số, tổng, diện tích, dân số, thế kỷ, quãng, chặng, lượng, giá, trong, của, so với, thời gian")
+SHARED = COUNTED | cue(
+    "số, tổng, còn lại, diện tích, dân số, thế kỷ, quãng, chặng, lượng, giá, trong, của, so với, thời gian"
+)
 OUT_OF = cue("đạt, điểm, chấm, thứ, hạng, xếp, đứng, huyết áp, thị lực, thương binh, trình độ, đúng")
 ALL_HOURS = cue("phục vụ, hỗ trợ, hoạt động, trực, mở cửa, tư vấn, liên tục, làm việc, giám sát, online, vận hành")
 RATIO = cue("tỷ lệ, tỉ lệ, tỷ số, tỉ số, khung hình, màn hình, bản đồ")
 SCORE = cue("""
     thắng, thua, hòa, bại, tỷ số, tỉ số, dẫn, gỡ, ấn định, hạ, đè bẹp, vượt qua, chung cuộc, kết quả, trận, hiệp, set,
-    séc, ván, luân lưu, cách biệt, lượt đi, lượt về, mở tỷ, cầm chân, vùi dập, đối đầu, pen
+    séc, ván, luân lưu, cách biệt, lượt đi, lượt về, mở tỷ, cầm chân, vùi dập, đối đầu, pen,
+    gục ngã, thất thủ, ngược dòng, chia điểm, hạ gục, hủy diệt, nâng tỷ, rút ngắn, quân bình, chiến thắng
 """)
 FROM = cue("từ, khoảng, tầm, chừng, cấp")
 
@@ -69,7 +79,10 @@ DOCUMENT = cue("""
     nghị định, nghị quyết, thông tư, quyết định, chỉ thị, công văn, công điện, văn bản, kết luận, thông báo, luật,
     kế hoạch, quy định, pháp lệnh, sắc lệnh, bản án, hướng dẫn, tờ trình, nđ, qđ, nq, tt
 """)
-PHONE = cue("điện thoại, đt, sđt, hotline, tổng đài, dây nóng, số máy, tel, fax, zalo, máy lẻ, đầu số, gọi số")
+PHONE = cue("""
+    điện thoại, đt, sđt, hotline, tổng đài, dây nóng, số máy, tel, fax, zalo, máy lẻ, đầu số, gọi số, soạn, tin nhắn,
+    nhắn tin
+""")
 CALL = PHONE | cue("gọi, cảnh sát, cấp cứu, cứu hỏa, khẩn cấp, lực lượng, báo")
 IDENTIFIER = cue("""
     mã, mã số, số thuế, tài khoản, stk, mst, cmnd, cccd, căn cước, hộ chiếu, số thẻ, otp, pin, mật khẩu, bưu chính,

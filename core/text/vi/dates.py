@@ -6,6 +6,7 @@ from phoasr.core.text.choices import either
 from phoasr.core.text.vi import cues
 from phoasr.core.text.vi.context import Spot
 from phoasr.core.text.vi.numbers import cardinal, in_full, year
+from phoasr.core.text.vi.tables import UNITS
 
 DAY = r"(0?[1-9]|[12]\d|3[01])"
 MONTH = r"(0?[1-9]|1[0-2])"
@@ -53,31 +54,43 @@ def month_and_year(month_digits: str, year_digits: str) -> str:
     return f"{month(month_digits)} {{năm|}} {year(year_digits)}"
 
 
-def is_day_and_month(core: str, spot: Spot) -> bool:
+def _is_day_and_month(core: str, spot: Spot) -> bool:
     """Whether 3/4, 3-4 or 3.4 is a date, and not a fraction, a range, a score or a decimal."""
     if not (found := DAY_MONTH.fullmatch(core)):
         return False
     first, second, separator = int(found[1]), int(found[2]), core[found.end(1)]
-    if spot.before(cues.COUNTED) and (first < second or not spot.after(cues.DATE)):
-        return False
-    if spot.after(cues.DATE) or spot.before(cues.AFTER_DATE):
+    is_counting = spot.before(cues.COUNTED) or spot.following in UNITS or spot.following == "năm"
+    if spot.before(cues.AFTER_DATE) or (spot.after(cues.DATE) and not (is_counting and first < second)):
         return True
+    if is_counting:
+        return spot.following == "năm" and len(spot.later(2)[-1]) == 4 and spot.later(2)[-1].isdecimal()
     is_padded = core[0] == "0" or found[2][0] == "0"
+    is_introduced = spot.after(cues.SOMETIMES_DATE)
+    is_scheduled = spot.near(cues.SCHEDULE, 5, 2) and (is_introduced or spot.previous in ("là", ""))
     if separator == ".":
-        return spot.after(cues.SOMETIMES_DATE) and (is_padded or spot.near(cues.DAY, 4, 2))
+        return is_scheduled or (is_introduced and (is_padded or first > 12 or spot.previous == "vào"))
     if separator == "-":
-        is_likely = first > 12 or (spot.after(cues.SOMETIMES_DATE) and (first > second or spot.near(cues.DAY, 4, 2)))
-        return (is_padded or is_likely) and not spot.near(cues.SCORE)
-    if spot.after(cues.SHARE | cues.ADDRESS) or (first < second and spot.before(cues.SHARED)):
+        is_likely = (
+            first > 12 or (is_introduced and first > second) or (is_scheduled and not spot.near(cues.MONTH, 2, 0))
+        )
+        opens_sentence = is_introduced and spot.start == 1 and not spot.following and len(spot.words) > 2
+        return (is_padded or is_likely or opens_sentence) and not spot.near(cues.SCORE)
+    if (
+        spot.after(cues.SHARE | cues.ADDRESS)
+        or spot.earlier(2) == ["chiếm", "từ"]
+        or (first < second and spot.before(cues.SHARED))
+    ):
         return False
     is_unlike_fraction = first >= second and len(spot.words) > 1
-    return is_padded or is_unlike_fraction or core in _HOLIDAYS or spot.after(cues.SOMETIMES_DATE)
+    return is_padded or is_unlike_fraction or is_introduced or is_scheduled or core in _HOLIDAYS
 
 
 def read_date(core: str, spot: Spot) -> str | None:
     if found := FULL_DATE.fullmatch(core):
         # 1.2.10 is more often a version, 2.5.000 a typing slip and 12/3/45 an address.
-        is_plain = len(found[3]) == 4 or (len(found[3]) == 2 and "." not in core and not spot.after(cues.ADDRESS))
+        is_plain = len(found[3]) == 4 or (
+            len(found[3]) == 2 and ("/" in core or core[0] == "0") and not spot.after(cues.ADDRESS)
+        )
         if is_plain or spot.after(cues.DATE):
             return f"{day_word(spot, usual=True)} {date(spot, *found.groups())}"
     elif found := _ISO_DATE.fullmatch(core):
@@ -87,16 +100,16 @@ def read_date(core: str, spot: Spot) -> str | None:
             return f"{cardinal(int(found[1]))} năm {year(found[2])}"
         if spot.after(cues.MONTH) or not (spot.after(cues.RATIO | cues.DOCUMENT) or spot.before(cues.COUNTED)):
             return f"{month_word(spot)} {month_and_year(*found.groups())}"
-    elif is_day_and_month(core, spot):
+    elif _is_day_and_month(core, spot):
         return f"{day_word(spot)} {date(spot, *re.split(r'[/.-]', core))}"
     return None
 
 
-def is_clock_time(spot: Spot) -> bool:
+def _is_clock_time(spot: Spot) -> bool:
     """Whether the words around a number make it a time of day."""
     if spot.after(cues.CLOCK) or spot.before(cues.AFTER_CLOCK):
         return True
-    return spot.after(cues.SOMETIMES_CLOCK) and not spot.near(cues.WEIGHT, 3, 2)
+    return (spot.after(cues.SOMETIMES_CLOCK) or spot.near(cues.SCHEDULE, 4, 0)) and not spot.near(cues.WEIGHT, 3, 2)
 
 
 def read_time(core: str, spot: Spot) -> str | None:
@@ -110,7 +123,7 @@ def read_time(core: str, spot: Spot) -> str | None:
     if not (found := _CLOCK.fullmatch(core)):
         return None
     hours, mark, minutes, seconds, half = found.groups()
-    if mark == ":" and (int(hours) > 24 or len(minutes or "") != 2 or spot.after(cues.RATIO)):
+    if mark == ":" and (int(hours) > 24 or len(minutes or "") != 2 or spot.after(cues.RATIO | cues.SCORE)):
         return None
     if mark == "g" and (int(hours) > 24 or not (minutes or hours[0] == "0" or _is_hour_not_gram(hours, spot))):
         return None
@@ -119,7 +132,7 @@ def read_time(core: str, spot: Spot) -> str | None:
 
 def _is_hour_not_gram(hours: str, spot: Spot) -> bool:
     is_network = hours in "23456" and spot.near(cues.NETWORK, 3, 0) and spot.previous != "lúc"
-    return is_clock_time(spot) and not is_network
+    return _is_clock_time(spot) and not is_network
 
 
 def _counted(digits: str | None, unit: str) -> str:

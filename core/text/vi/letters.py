@@ -84,7 +84,7 @@ def read_roman(word: str, spot: Spot) -> str | None:
     if spot.after(cues.NUMBERED) or (is_listed and is_small):
         if is_syllable(word) and not is_capital and not _is_numeral_not_word(key, spot):
             return None
-        if not is_small and (len(key) < 3 and key not in ("xl", "xc", "lx") or key in ("mix", "div")):
+        if not is_small and ((len(key) < 3 and key not in ("xl", "xc", "lx")) or key in ("mix", "div")):
             return None
         return ordinal(value) if spot.previous in cues.ORDINAL else cardinal(value)
     if not is_small or key in ("x", "xxx") or (not is_capital and (len(key) == 1 or is_syllable(word))):
@@ -140,7 +140,7 @@ def read_letters(word: str, spot: Spot, *, in_code: bool = False) -> str:
         return _read_mixed_case(word, spot)
     if not _HAS_VOWEL.search(strip_accents(word).lower()):
         return spelled(word)
-    if is_capital and len(word) > 3 and (is_pronounceable(word) or len(word) > 6):
+    if is_capital and len(word) > 3 and (is_pronounceable(word) or len(word) > 5):
         return either(word, spelled(word)) if len(word) < 6 else word
     is_sequence = is_capital or (
         len(word) <= 3 and word.isascii() and not word.istitle() and not is_pronounceable(word)
@@ -164,5 +164,8 @@ def takes_dot(core: str, spot: Spot) -> bool:
     if any(entry.written.endswith(".") for entry in ABBREVIATIONS.get(last.lower(), ())):
         return spot.end < len(spot.words) and not is_syllable(last)
     following = peel(spot.written(1))[1]
-    is_initial = len(last) == 1 and last.isupper() and not core[0].isdecimal() and following[:1].islower()
+    is_initial = len(last) == 1 and last.isupper() and not core[0].isdecimal() and spot.end < len(spot.words)
+    is_initial = is_initial and (
+        following[:1].islower() or (spot.written(-1).istitle() and not is_syllable(spot.previous))
+    )
     return is_initial or bool(read_place_initial(core, following, spot))

@@ -18,11 +18,12 @@ def _sounds(table: str) -> dict[str, list[str]]:
 
 # Each phone's spellings, the closest first; a dash is none. Later ones repair a syllable that does not exist.
 _ONSETS = _sounds("""
-    B b, CH ch, D đ, DH đ, F ph, G g, HH h, JH gi d, K c, KH kh, L l, M m, N n, NG ng, NY nh, P p b, R r, S x, SH s, T t,
-    TH th, V v, W v, Y d, Z d, ZH gi d
+    B b, CH ch, D đ, DH đ, F ph, G g, HH h, JH gi d, K c, KH kh, L l, M m, N n, NG ng, NY nh, P p b, R r, S x, SH s,
+    T t, TH th, V v, W v, Y d, Z d, ZH gi d
 """)
 _NUCLEI = _sounds("""
-    AA a, AE a, AH ơ â ă, AO o ô, AW ao a, AY ai a, EH e ê, EO eo e, ER ơ â, EY ây ê, IH i, IY i, OW ô, OY oi o, UH u, UW u
+    AA a, AE a, AH ơ â ă, AO o ô, AW ao a, AY ai a, EH e ê, EO eo e, ER ơ â, EY ây ê, IH i, IY i, OW ô, OY oi o,
+    UH u, UW u
 """)
 _CODAS = _sounds("""
     B p, CH t, D t, DH t, F p, G c ch, JH t, K c ch, KH c ch, L n, M m, N n, NG ng nh, P p, S t, SH t, T t, TH t, V p,
@@ -143,7 +144,7 @@ def _repaired(onsets: list[str], nuclei: list[str], coda: list[str]) -> str:
     heard = [phone for phone in coda if phone in _CODAS and phone not in _FADING][:1]
     if heard == ["L"] and nuclei[0] in ("e", "i", "oe"):
         nuclei, heard = [nuclei[0] + ("u" if nuclei[0] == "i" else "o"), *nuclei], []
-    # No Vietnamese diphthong takes a coda. The glide wins in `lai` for like, and the coda in `gêm` for game.
+    # No Vietnamese diphthong takes a coda. The glide wins in `lai` for like, and the coda in `ghêm` for game.
     if heard and nuclei[0] in ("ai", "oai", "oi", "ao", "ây", "uây") and not (nuclei[0] == "ây" and heard[0] in "MNKT"):
         heard = []
     endings = [*(_CODAS[heard[0]] if heard else ()), ""]

@@ -7,6 +7,7 @@ from phoasr.core.text.characters import VOCABULARY
 from phoasr.core.text.choices import either
 
 DIGITS = ("không", "một", "hai", "ba", "bốn", "năm", "sáu", "bảy", "tám", "chín")
+DIGIT_VALUES = {word: value for value, word in enumerate(DIGITS)} | {"mốt": 1, "tư": 4, "lăm": 5, "nhăm": 5, "bẩy": 7}
 THOUSAND = "{nghìn|ngàn}"
 NUMBER = r"\d+(?:[.,]\d+)*"
 

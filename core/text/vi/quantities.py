@@ -22,18 +22,21 @@ from phoasr.core.text.vi.syllables import is_syllable
 from phoasr.core.text.vi.tables import CURRENCIES, UNITS
 
 RATE = r"/(?:[^\W\d_]+|k?m[23])"
-_PRICE = re.compile(rf"([A-Za-z]{{0,3}}[$€£¥₫₩₹₽฿₱]|(?i:usd|eur|vn[dđ]))({NUMBER})([A-Za-z]{{0,2}})({RATE})?")
+CURRENCY_SIGN = "[A-Za-z]{0,3}[$€£¥₫₩₹₽฿₱]|(?i:usd|eur|vn[dđ])"
+_PRICE = re.compile(rf"({CURRENCY_SIGN})({NUMBER})([^\W\d]{{0,5}})({RATE})?")
 _AMOUNT = re.compile(rf"({NUMBER})(?:/({NUMBER}))?([^\d.,].*)?")
 _SPLIT_AMOUNT = re.compile(rf"(\d{{1,3}})(m|kg|km|k|tr|triệu|t|tỷ|tỉ)(\d{{1,3}})({RATE})?")
-_DIMENSIONS = re.compile(rf"(?:{NUMBER}[a-z]{{0,2}}[x×*])+{NUMBER}[^x×*]*", re.IGNORECASE)
+_DIMENSIONS = re.compile(rf"(?:{NUMBER}(?:[a-wyz]{{1,2}}\d?\d?)?[x×*])+{NUMBER}[^x×*]*", re.IGNORECASE)
 _ANGLE = re.compile(rf"(\d{{1,3}})[°ºo]({NUMBER})['′]?(?:({NUMBER})(?:''|[\"″])?)?([BNĐTSEW])?", re.IGNORECASE)
 _POWER = re.compile(r"(\d+)(?:\^(-?\d+)|(⁻?[⁰¹²³⁴-⁹]+))")
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _COMPASS = {"b": "Bắc", "n": "{Nam|Bắc}", "đ": "Đông", "t": "Tây", "s": "Nam", "e": "Đông", "w": "Tây"}
 _PRICE_SCALES = {"": "", "k": THOUSAND, "m": "triệu", "tr": "triệu", "b": "tỷ", "bn": "tỷ"}
+_PRICE_SCALES |= {word: word for word in cues.SCALE}
 # The scale of the digits after the letters, in 1tr2 and 2t3.
 _NEXT_SCALES = {"k": "", "tr": THOUSAND, "triệu": THOUSAND, "t": "triệu", "tỷ": "triệu", "tỉ": "triệu"}
 _MONEY = cues.CURRENCY | cues.SCALE | cue("k, tr, %")
+_GOLD = cue("vàng, nhẫn")
 _RATE_WORDS = cue("giờ, phút, giây, lít")
 _MEASURE_WORDS = cue("mét, gam, vòng, dặm, lý, khối, nhịp")
 
@@ -50,6 +53,8 @@ def follows_amount(spot: Spot) -> bool:
 def per(left: str, right: str) -> str:
     """A slash between two units: `trên` in km/h, `một` in đồng/lượng."""
     left, right = fold(left), fold(right)
+    if right in ("mỗi", "một"):
+        return ""
     is_money = left in _MONEY or left in CURRENCIES
     is_measure = left in UNITS or left in _MEASURE_WORDS
     is_rate = not is_money and (right in UNITS or (is_measure and right in _RATE_WORDS))
@@ -73,7 +78,7 @@ def read_units(text: str, spot: Spot) -> str | None:
         elif is_syllable(part) and not part.isascii():
             reading = part
         else:
-            is_word = is_syllable(part) and len(parts) > 1
+            is_word = len(parts) > 1 and part.isalpha() and (is_syllable(part) or (part.islower() and len(part) > 3))
             reading = unit(part, spot, any_case=not is_word) or (part if is_word or not part else None)
         if reading is None:
             return None
@@ -81,26 +86,34 @@ def read_units(text: str, spot: Spot) -> str | None:
     return " ".join(said)
 
 
-def read_price(core: str, spot: Spot, *, scaled: bool = False) -> tuple[str, str] | None:
-    """The amount and the currency of $5 or US$1,5B, which change places."""
+def read_price(core: str, spot: Spot) -> str | None:
+    """$5 or US$1,5B, whose amount and currency change places."""
     found = _PRICE.fullmatch(core)
     if not found or (scale := _PRICE_SCALES.get(found[3].lower())) is None or not (currency := unit(found[1], spot)):
         return None
-    amount = number(found[2], measured=True, whole=not (scale or scaled))
-    return f"{amount} {scale}", f"{currency} {read_rate(found[1], found[4], spot)}"
+    amount = number(found[2], measured=True, whole=not scale)
+    return f"{amount} {scale} {currency} {read_rate(found[1], found[4], spot)}"
 
 
 def read_bare_number(text: str, spot: Spot) -> str:
     """A number on its own, read by the words around it."""
     if not text.isdecimal():
         following = spot.following.partition("/")[0]
-        is_measured = spot.before(cues.COUNTED) or following in UNITS or following in cues.COUNTED
-        is_round = text.endswith("00") and following.isalpha() and following not in cues.SCALE
+        is_measured = (
+            spot.before(cues.COUNTED)
+            or spot.after(cues.SHARE | cues.FROM)
+            or following in UNITS
+            or following in cues.COUNTED
+        )
+        is_round = text.endswith("00") and following[:1].isalpha() and following not in cues.SCALE
         return number(text, measured=is_measured, whole=is_round or following in ("đồng", "đ", "vnđ", "vnd", "người"))
     previous = spot.previous
     if len(text) > 2:
         is_emergency = text in ("111", "112", "113", "114", "115", "911") and spot.near(cues.CALL, 3, 0)
-        if (is_emergency or (len(text) > 3 and spot.near(cues.IDENTIFIER, 3, 0))) and _is_not_amount(text, spot):
+        is_fine_gold = text in ("999", "9999") and spot.near(_GOLD, 3, 0)
+        if (is_emergency or is_fine_gold or (len(text) > 3 and spot.near(cues.IDENTIFIER, 3, 0))) and _is_not_amount(
+            text, spot
+        ):
             return digit_by_digit(text)
         if len(text) == 4 and "1000" < text < "2100":
             return f"{'{năm|}' if _follows_month(spot) else ''} {year(text)}"
@@ -137,6 +150,17 @@ def read_amount(core: str, spot: Spot) -> str | None:
     if not (found := _AMOUNT.fullmatch(core)):
         return None
     amount, bottom, suffix = found.groups()
+    if suffix and suffix[0] == "-" and suffix[1:].lower() in UNITS and len(suffix) > 2:  # 254-mm
+        suffix = suffix[1:]
+    if (
+        suffix == "s"
+        and amount.isdecimal()
+        and amount[-1] == "0"
+        and (len(amount) == 4 or spot.near(cues.DECADE, 3, 0))
+    ):
+        return year(amount)
+    if suffix in ("st", "nd", "rd", "th") and amount.isdecimal() and len(amount) < 4:
+        return f"{'' if spot.after(cues.ORDINAL) else 'thứ'} {ordinal(int(amount))}"
     if not suffix:
         return _read_slashed(amount, bottom, spot) if bottom else read_bare_number(amount, spot)
     if len(suffix) == 1 and suffix.isalpha() and _is_label(amount, suffix, spot):
@@ -148,6 +172,8 @@ def read_amount(core: str, spot: Spot) -> str | None:
     if suffix in ("$", "€") and (cents := re.fullmatch(r"(\d+),(\d\d?)", amount)):
         major = f"{integer(cents[1])} {units}" if int(cents[1]) else ""
         return either(f"{said} {units}", f"{major} {cardinal(int(cents[2].ljust(2, '0')))} {{xu|}}")
+    if suffix == "g" and amount in ("3", "4", "5"):
+        units = "{gam|gờ|giờ}"
     return f"{said} {units or suffix}"
 
 
@@ -155,6 +181,8 @@ def _is_label(amount: str, letter: str, spot: Spot) -> bool:
     """Whether a letter after a number names a thing, as in `lớp 5A`, `mạng 5G` and `video 4K`."""
     if letter in "gG" and amount in ("2", "3", "4", "5", "6"):
         return spot.near(cues.NETWORK) or (letter == "G" and not spot.after(cues.WEIGHT))
+    if letter == "K" and amount in ("4", "8") and not spot.near(cues.PRICE):
+        return True
     if letter in "kK" and amount in ("2", "4", "5", "8", "14", "18", "24") and spot.near(cues.LABEL, 2, 0):
         return True
     is_capital = letter.isupper() and not spot.shouted
@@ -163,7 +191,7 @@ def _is_label(amount: str, letter: str, spot: Spot) -> bool:
 
 def read_split_amount(core: str, spot: Spot) -> str | None:
     """1m75 and 1tr2, but not the square metres of 50m2."""
-    if not (found := _SPLIT_AMOUNT.fullmatch(core.lower())):
+    if not (found := _SPLIT_AMOUNT.fullmatch(core.lower())) or spot.after(cues.LABEL - {"nhà"}):
         return None
     whole, symbol, rest, rate = found.groups()
     if f"{symbol}{rest}" in UNITS and not (whole == "1" and spot.near(cues.HEIGHT, 2, 0)):
@@ -184,7 +212,8 @@ def read_dimensions(core: str, spot: Spot) -> str | None:
 def read_angle(core: str, spot: Spot) -> str | None:
     if not (found := _ANGLE.fullmatch(core)):
         return None
-    sizes = zip(found.groups(), ("độ", "phút", "giây"), strict=False)
+    is_temperature = len(found[2]) == 1 and not any(found.groups()[2:])  # 38°5
+    sizes = zip(found.groups(), ("độ", "{|phút}" if is_temperature else "phút", "giây"), strict=False)
     said = [f"{number(re.sub('^0(?=[0-9])', '', size), measured=True)} {name}" for size, name in sizes if size]
     return " ".join([*said, _COMPASS.get((found[4] or "").lower(), "")])
 

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from itertools import repeat
 
-from phoasr.core.text.characters import VOCABULARY
+from phoasr.core.text.characters import VOCABULARY, nfc
 
 ACUTE, DOT = "\u0301", "\u0323"
 _TONES = ("", "\u0300", ACUTE, "\u0309", "\u0303", DOT)
@@ -26,7 +26,7 @@ _RHYMES = """
 _GLIDES = ("oa", "oă", "oe", "uâ", "uê", "uơ", "uy")
 _BEFORE_FRONT_VOWELS = {"c": "k", "g": "gh", "ng": "ngh"}
 _IRREGULAR = "y hy ky ly my ny sy ty vy qui quit quôc quơi quơn quơt quên quêt quêu quăp quau gen"
-_IRREGULAR += " ngoem xoeng khuêu voan boa moay buyt phuy puy"
+_IRREGULAR += " goep ngoem xoeng khuêu voan boa moay buyt phuy puy"
 
 
 def spell(onset: str, rhyme: str) -> str:
@@ -55,9 +55,9 @@ def _toneless_syllables() -> frozenset[str]:
 TONELESS = _toneless_syllables()
 
 
-def _split_tone(word: str) -> tuple[str, str]:
+def split_tone(word: str) -> tuple[str, str]:
     letters = unicodedata.normalize("NFD", word)
-    return unicodedata.normalize("NFC", _TONE.sub("", letters)), "".join(_TONE.findall(letters))
+    return nfc(_TONE.sub("", letters)), "".join(_TONE.findall(letters))
 
 
 def _tones_of(toneless: str) -> tuple[str, ...]:
@@ -68,7 +68,7 @@ def _tones_of(toneless: str) -> tuple[str, ...]:
 
 @lru_cache(VOCABULARY)
 def is_syllable(word: str) -> bool:
-    toneless, tone = _split_tone(word.lower())
+    toneless, tone = split_tone(word.lower())
     return tone in _tones_of(toneless)
 
 
@@ -84,24 +84,24 @@ def with_tone(toneless: str, tone: str, style: str = "hòa") -> str:
     else:
         index = max(0, len(vowels) - 2)
     end = found.start(1) + index + 1
-    return unicodedata.normalize("NFC", toneless[:end] + tone + toneless[end:])
+    return nfc(toneless[:end] + tone + toneless[end:])
 
 
 def _place_tone(word: str, style: str) -> str:
     """`hoà`, `qúy` and `hòan` become `hòa`, `quý` and `hoàn`. What is no syllable stays."""
-    return with_tone(*_split_tone(word), style) if is_syllable(word) else word
+    return with_tone(*split_tone(word), style) if is_syllable(word) else word
 
 
 def tone_variants(word: str) -> list[str]:
     if not is_syllable(word):
         return []
-    toneless, tone = _split_tone(word)
+    toneless, tone = split_tone(word)
     return [with_tone(toneless, other) for other in _tones_of(toneless.lower()) if other != tone]
 
 
 def place_tones(text: str, style: str = "hòa") -> str:
     """NFC with one tone placement, and nothing else changed."""
-    words = unicodedata.normalize("NFC", text).split(" ")
+    words = nfc(text).split(" ")
     return " ".join(map(_place_tones_in_word, words, repeat(style)))
 
 

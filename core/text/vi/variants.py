@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from phoasr.core.text.choices import default_reading
 from phoasr.core.text.vi import cues
-from phoasr.core.text.vi.numbers import DIGITS, in_full
+from phoasr.core.text.vi.numbers import DIGIT_VALUES, DIGITS, in_full
 
 _SAME = {"ngàn": "nghìn", "bẩy": "bảy", "mồng": "mùng", "hẹc": "héc"}
 _DIGIT = f"(?:{'|'.join(DIGITS)})"
@@ -20,11 +20,30 @@ _NUMBER_GOES_ON = f"(?!(?:{_DIGIT}|mươi|mười|trăm|{_SCALE}) )"
 _BELOW_SIXTY = f"(?:(?:mười|{_TENS} mươi)(?: {_DIGIT}| lăm)?|{_DIGIT})"
 _HALVES = {"trăm": "năm mươi", "nghìn": "năm trăm", "triệu": "năm trăm nghìn", "tỷ": "năm trăm triệu", "giờ": "ba mươi"}
 # A text needs two of these in a row for any rewrite to apply.
-_INVOLVED = cues.NUMBER_WORD | {*"không linh lẻ nhăm rưỡi phẩy giờ phút mùng tháng giêng thứ phần hạng xen ti".split()}
+_INVOLVED = cues.NUMBER_WORD | {
+    *[
+        "không",
+        "linh",
+        "lẻ",
+        "nhăm",
+        "rưỡi",
+        "phẩy",
+        "giờ",
+        "phút",
+        "mùng",
+        "tháng",
+        "giêng",
+        "thứ",
+        "phần",
+        "hạng",
+        "xen",
+        "ti",
+    ]
+}
 
 
 def _in_full(digits: str) -> str:
-    return default_reading(in_full(int("".join(str(DIGITS.index(word)) for word in digits.split()))))
+    return default_reading(in_full(int("".join(str(DIGIT_VALUES[word]) for word in digits.split()))))
 
 
 def _after_no_digit(found: re.Match[str], rewritten: str) -> str:
@@ -44,7 +63,7 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (" một chục", " mười"),
     (f" (trăm|giờ|{_SCALE}) rưỡi", lambda found: f" {found[1]} {_HALVES[found[1]]}"),
     (
-        f" ((?:một chín|hai không) {_DIGIT} {_DIGIT})(?= {_NUMBER_GOES_ON})",
+        f" ((?:một chín|hai không) {_DIGIT} (?:{_DIGIT}|mốt|tư|lăm))(?= {_NUMBER_GOES_ON})",
         lambda found: _after_no_digit(found, _in_full(found[1])),
     ),
     (f" phẩy ((?!không){_DIGIT} {_DIGIT})(?! (?:{_DIGIT}|mươi|trăm) )", lambda found: f" phẩy {_in_full(found[1])}"),

@@ -1,11 +1,10 @@
-"""Words in the letters of English, for a model that knows no others."""
+"""Vietnamese syllables in the letters of English, for a model that knows no others."""
 
 import re
-import unicodedata
 
 from phoasr.core.text.characters import strip_accents
+from phoasr.core.text.vi.syllables import split_tone
 
-_TONES = re.compile("[\u0300\u0301\u0303\u0309\u0323]")
 _SYLLABLE = re.compile(
     "(ngh?|gi(?=[aăâeoôơuư])|[cgknpt]h|tr|qu|[bcdđghklmnprstvx]?)([aăâeêioôơuưy]+)(n[gh]|ch|[cmnpt]?)"
 )
@@ -27,10 +26,9 @@ _VOWELS = str.maketrans("ăâêôơưy", "aueoeui")
 _CODAS = {"c": "k", "ch": "k", "nh": "ng"}
 
 
-def respell(word: str, language: str) -> str:
-    """A lower-case word without accents. A Vietnamese syllable is spelled as an English ear hears it: `phở` as `fe`."""
-    toneless = unicodedata.normalize("NFC", _TONES.sub("", unicodedata.normalize("NFD", word)))
-    if language != "vi" or not (syllable := _SYLLABLE.fullmatch(toneless)):
+def in_english_letters(word: str) -> str:
+    """A lower-case syllable as an English ear hears it: `phở` as `fe`. Any other word only loses its accents."""
+    if not (syllable := _SYLLABLE.fullmatch(split_tone(word)[0])):
         return strip_accents(word)
     onset, vowels, coda = syllable.groups()
     return _ONSETS.get(onset, onset) + vowels.translate(_VOWELS) + _CODAS.get(coda, coda)
