@@ -4,7 +4,7 @@ import csv
 import json
 import random
 from dataclasses import dataclass
-from itertools import cycle, takewhile
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +53,9 @@ class Splice:
         clips = source_clips(language)
         choice.shuffle(clips)
         parts, utterances, time = [], [], 0.0
-        for path, text in takewhile(lambda _: time < minutes * 60, cycle(clips)):
+        for path, text in cycle(clips):
+            if time > minutes * 60:
+                break
             samples, gap = audio.load(path), np.zeros(round(choice.uniform(0.1, 0.8) * SAMPLE_RATE), np.float32)
             # A clip that comes round again is a little quieter, or it would be set aside as a duplicate.
             samples = samples * np.float32(0.9 ** (len(utterances) // len(clips)))
@@ -113,7 +115,7 @@ def _is_mid_word(loud: np.ndarray, edge: float) -> bool:
 
 
 def _are_said(words: list[str], parts: list[tuple[list[str], float, float]]) -> bool:
-    """Whether `words` are those of the parts: each an utterance's words, and the shares of it before and in the clip."""
+    """Whether `words` are the parts'. Each is an utterance's words, and the shares of it before and in the clip."""
     if not parts:
         return not words
     (said, before, share), *rest = parts

@@ -11,7 +11,7 @@ _LEAST_SPEECH = 0.23
 
 @dataclass(frozen=True)
 class Clip:
-    """A part of a recording, on one side if it is a call, or text that has no part. `problem` says why it is not used."""
+    """A part of a recording or of a call's side, or text that has no part. `problem` says why it is not used."""
 
     span: Span | None
     side: int = 0

@@ -16,7 +16,7 @@ _ENOUGH_WORDS = 60
 
 @dataclass(frozen=True)
 class Fit:
-    """What a text earns on some speech, and the mean and spread for decoys, as shares of what the likeliest tokens do."""
+    """What a text earns on some speech, and the decoys' mean and spread, as shares of the most that tokens can."""
 
     share: float
     chance: float

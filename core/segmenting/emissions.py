@@ -31,11 +31,13 @@ BLANK = 0
 class Emissions:
     """For each frame, how much likelier than a blank each token is, in nats.
 
-    The columns are the blank, the tokens that the text uses, and the likeliest of all others.
+    The columns are the blank, the tokens that the text uses, and the likeliest of all others. `certainty` is the mean
+    probability that the model gives the tokens that it hears.
     """
 
     gains: NDArray[np.float16]
     frame_seconds: float
+    certainty: float
 
     def heard(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The frames at which the likeliest tokens begin, and those tokens."""
@@ -60,16 +62,18 @@ def hear(model: "CtcModel", recording: Recording, activity: Activity, tokens: Se
     """Run the model over the speech of a recording. `tokens` are an `Alphabet`'s columns."""
     spans = speech_spans(activity, _EXCERPTS)
     gains = np.full((round(activity.seconds / model.frame_seconds), len(tokens) + 1), _FLOOR, np.float16)
-    totals = np.zeros(gains.shape[1])
+    totals, sure, heard = np.zeros(gains.shape[1]), 0.0, 0
     for (start, _), log_probs in zip(spans, _log_probs(model, recording, spans), strict=True):
         columns = _columns(log_probs, tokens, model.separator)
         totals += np.exp(columns).sum(axis=0)
+        tops = np.exp(columns.max(axis=1)[columns.argmax(axis=1) != BLANK])
+        sure, heard = sure + float(tops.sum()), heard + len(tops)
         frames = gains[round(start / model.frame_seconds) :][: len(columns)]
         frames[:] = (columns - columns[:, :1])[: len(frames)]
     priors = _PRIOR_POWER * np.log(np.maximum(totals / max(1, totals.sum()), _RAREST))
     gains += (priors[BLANK] - priors).astype(np.float16)
     gains[:, BLANK] = 0
-    return Emissions(gains, model.frame_seconds)
+    return Emissions(gains, model.frame_seconds, sure / max(1, heard))
 
 
 def _log_probs(

@@ -1,6 +1,5 @@
 """Decides which of the placed passages are really said there."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from itertools import accumulate, compress
@@ -13,23 +12,29 @@ from phoasr.core.segmenting.script import Passage
 from phoasr.core.segmenting.search import Place
 
 # A standing is in standard deviations above the decoys. The search offers each passage its best place, so wrong ones
-# stand higher the more text and speech there is to choose from, up to what one window holds.
-_LUCK_PER_CHOICE, _MOST_LUCK = 0.45, 3.4
+# stand at about this height, whatever the model and the language.
+_LUCK = 3.4
+# The mean standing that a whole text needs, and what is added for a single passage and for a model without doubts.
+_WHOLE, _FEW, _SURE = 2.8, 1.2, 3.0
 # In nats: what a step of standing tells about a passage's neighbours, and the most that it tells against and for them.
-_NATS, _AGAINST, _FOR = 1.3, -1.0, 3.5
+_NATS, _AGAINST, _FOR = 1.3, -1.0, 5.0
+# In nats: what a change between right and wrong text costs. A run must earn twice this to show that it is no luck.
+_SWITCH = 10.0
 # A passage must get this part of the way from the decoys to what is usual in the recording, or else stand this high.
 _PART_OF_USUAL, _ENOUGH = 0.33, 6.0
 # It must stand higher where the logarithm of its pace is further than this from the usual one.
 _USUAL_PACE, _PACE_COST = 0.35, 6.0
 
 
-def believed(passages: Sequence[Passage], places: Mapping[int, Place], activity: Activity) -> list[int]:
+def believed(
+    passages: Sequence[Passage], places: Mapping[int, Place], activity: Activity, certainty: float
+) -> list[int]:
     """The numbers of the passages that beat their own decoys, among neighbours that luck cannot explain."""
     standings = np.zeros(len(passages))
     standings[list(places)] = [place.fit.standing for place in places.values()]
-    choices = len(passages) * activity.spoken(0, activity.seconds)
-    numbers = [number for number in _in_good_runs(standings, choices) if number in places]
-    if not numbers:
+    if not places or not (
+        numbers := np.flatnonzero(_is_this_recordings(standings, certainty) & (standings > 0)).tolist()
+    ):
         return []
     found = [places[number] for number in numbers]
     paces = np.log([(activity.spoken(*places[n].span) + 0.1) / (len(passages[n].tokens) + 1) for n in numbers])
@@ -38,22 +43,18 @@ def believed(passages: Sequence[Passage], places: Mapping[int, Place], activity:
     return list(compress(numbers, standings[numbers] >= _luck_alone([places[n] for n in numbers], activity)))
 
 
-def _in_good_runs(standings: NDArray[np.float64], choices: float) -> list[int]:
-    luck = min(_MOST_LUCK, _LUCK_PER_CHOICE * math.log1p(choices))
-    evidence = np.clip(_NATS * (standings - luck - 1), _AGAINST, _FOR)
-    # The more passages were placed, the longer the runs that luck can give.
-    switch = 1 + 0.75 * math.log(max(1, np.count_nonzero(standings)))
-    if not standings.any() or not _label(evidence, switch, at_ends=-switch).any():
-        return []
-    # Once the text is known to be this recording's, its first and last passages need no proof of their own.
-    return np.flatnonzero(_label(evidence, switch, at_ends=switch / 2)).tolist()
-
-
-def _label(evidence: NDArray[np.float64], switch: float, at_ends: float) -> NDArray[np.bool_]:
-    """The best labelling of passages as right or wrong, when each change of label costs `switch`."""
+def _is_this_recordings(standings: NDArray[np.float64], certainty: float) -> NDArray[np.bool_]:
+    """For each passage, whether the text around it is this recording's: all of it is, or some long runs are."""
+    evidence = np.clip(_NATS * (standings - _LUCK - 1), _AGAINST, _FOR)
+    # Luck evens out over more passages. A model that is sure of what it hears puts right text far above luck.
+    bar = _WHOLE + _FEW / len(standings) + _SURE * certainty**8
+    fits_as_a_whole = np.minimum(standings, 3 * _LUCK).mean() > bar
 
     def carried(values: NDArray[np.float64]) -> NDArray[np.float64]:
-        totals = accumulate(values[:-1], lambda total, value: min(switch, max(-switch, total + value)), initial=at_ends)
+        at_ends = _SWITCH if fits_as_a_whole else -_SWITCH
+        totals = accumulate(
+            values[:-1], lambda total, value: min(_SWITCH, max(-_SWITCH, total + value)), initial=at_ends
+        )
         return np.array(list(totals))
 
     return carried(evidence) + evidence + carried(evidence[::-1])[::-1] > 0

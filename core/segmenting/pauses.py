@@ -34,7 +34,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Lengths:
-    """In seconds: the shortest and longest clip, the length past which any pause is used, and the gap that always is."""
+    """In seconds: the limits on a clip, the length past which any pause is cut at, and the gap that always is."""
 
     shortest: float
     longest: float

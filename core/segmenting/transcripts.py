@@ -60,7 +60,7 @@ def aligned_clips(
     anyone = Activity(np.max([side.levels for side in sides], axis=0), np.any([side.speech for side in sides], axis=0))
     emissions = hear(model, recording, anyone, list(alphabet.columns))
     places = find_places(text.passages, emissions, anyone)
-    found = believed(text.passages, places, anyone)
+    found = believed(text.passages, places, anyone, emissions.certainty)
     words = [word for number in found for word in _timed_words(text, number, places[number], sides)]
     letters = emissions.heard()[0] * emissions.frame_seconds
     clips, used = [], np.zeros(len(text.words), bool)

@@ -17,7 +17,7 @@ _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]{1,80})>")
 _MARKUP = re.compile(
     r"<(?!sc>|unk>)(?:/?[A-Za-z][^<>]{0,200}|\d[\d:]*\.\d{3})>|\{\\[^{}]*\}|[\u200b-\u200f\u202a-\u202e\ufeff]"
 )
-_NOTE = re.compile(r"\[[^\[\]]*\]:?|【[^【】]*】|\*[^*\n]+\*|[♪♫]+[^♪♫]*[♪♫]*")
+_NOTE = re.compile(r"\[[^\[\]]*\]:?|【[^【】]*】|(?<!\*)\*[^*\n]+\*(?!\*)|\*{2,}|[♪♫]+[^♪♫]*[♪♫]*")
 _ASIDE = re.compile(r"\(([^()]*)\):?")
 _SOUND = re.compile(
     r"(?i)\b(?:cười|nhạc|vỗ tay|tiếng|khóc|thở dài|ho|laugh\w*|music|applause|sighs?|coughs?|inaudible)\b"

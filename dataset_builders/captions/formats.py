@@ -36,6 +36,8 @@ def read_cues(file: Path | bytes, name: str | None = None) -> list[Cue]:
         raise BadRow(f"captions too large ({name} has over {MAX_CHARACTERS:,} characters; split the recording)")
     try:
         captions = list(_parse(text, name))
+    except json.JSONDecodeError as error:
+        raise BadRow(f"unreadable captions ({name} is not valid JSON at line {error.lineno})") from error
     except (pysubs2.Pysubs2Error, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise BadRow(f"unreadable captions ({name} is not SRT, VTT, ASS, json3 or WhisperX JSON)") from error
     return [
@@ -74,6 +76,7 @@ def _json_captions(document: Any, name: str) -> Iterator[Caption]:
     elif isinstance(document, dict) and "segments" in document:
         for segment in document["segments"]:
             speaker = None if segment.get("speaker") is None else str(segment["speaker"])
-            yield Caption(float(segment["start"]), float(segment["end"]), segment["text"].strip(), speaker)
+            start, end = (float(segment.get(edge) or 0) for edge in ("start", "end"))
+            yield Caption(start, end, (segment["text"] or "").strip(), speaker)
     else:
         raise NotCaptions(f"unreadable captions ({name} has neither events nor segments)")

@@ -1,5 +1,6 @@
 import json
 import unicodedata
+from itertools import pairwise
 
 import pysubs2
 import pytest
@@ -96,7 +97,7 @@ def test_rolling_lines_are_told_from_repeated_cues():
     st.lists(st.lists(st.sampled_from(["a", "b", "ừ"]), min_size=1, max_size=3).map(" ".join), min_size=3, max_size=9)
 )
 def test_rolling_is_undone_whatever_is_said(lines):
-    assert texts(srt(lines[0], *map("\n".join, zip(lines, lines[1:], strict=False)))) == lines
+    assert texts(srt(lines[0], *map("\n".join, pairwise(lines)))) == lines
 
 
 @given(st.sampled_from(FILES), st.integers(0, 400), st.binary(max_size=8))

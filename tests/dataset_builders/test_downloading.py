@@ -74,7 +74,17 @@ def test_a_playlist_becomes_a_source_past_failures_and_resumes(site, tmp_path):
 def test_the_command_reads_a_file_paces_itself_and_stops_at_its_limit(site, tmp_path, capsys):
     (tmp_path / "list.txt").write_text("\n".join([site.page("a", "en"), site.page("b", "vi"), site.page("c", "vi")]))
     main(["download", str(tmp_path / "list.txt"), "--out", str(tmp_path / "out"), "--pause", "0.05", "--limit", "1"])
-    assert capsys.readouterr().out.split() == ["1", "downloaded", "1", "skipped:", "no", "captions", "in", "the", "language"]
+    assert capsys.readouterr().out.split() == [
+        "1",
+        "downloaded",
+        "1",
+        "skipped:",
+        "no",
+        "captions",
+        "in",
+        "the",
+        "language",
+    ]
     assert min(np.diff([moment for _, moment in site.requests])) >= 0.05
     with pytest.raises(SystemExit, match="Every video failed"):
         main(["download", f"{site.url}/gone.html", "--out", str(tmp_path / "out"), "--pause", "0"])
