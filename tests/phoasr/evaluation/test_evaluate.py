@@ -10,6 +10,7 @@ from phoasr import PhoasrError
 from phoasr.cli import main
 from phoasr.core import audio
 from phoasr.core.models.whisper import load_whisper
+from support.builds import NO_MODELS
 
 WHISPER, CTC = "openai/whisper-tiny", "facebook/wav2vec2-base-960h"
 SAID = "in being comparatively modern."
@@ -82,6 +83,13 @@ def test_a_hub_dataset_is_scored_on_its_test_split(manifest, tmp_path, hub):
     hub.seed("org/speech", files, repo_type="dataset")
     result = phoasr.evaluate(WHISPER, "org/speech", language="en")
     assert (result["rows"], result["n_wer"]) == (1, 0)
+
+
+def test_a_build_is_scored_on_its_test_split(manifest, tmp_path):
+    rows = manifest({"split": "test", "region": "north"})
+    phoasr.build([rows], tmp_path / "build", language="en", settings=NO_MODELS)
+    result = phoasr.evaluate(WHISPER, tmp_path / "build")
+    assert (result["split"], result["by_region"]["north"]["n_wer"]) == ("test", 0)
 
 
 def test_nothing_to_score_and_an_existing_out_file_name_the_cause(manifest):

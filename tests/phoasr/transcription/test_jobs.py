@@ -1,6 +1,8 @@
+import numpy as np
+
 from phoasr.core.models.aligners import Span
 from phoasr.transcription import render
-from phoasr.transcription.jobs import Job
+from phoasr.transcription.jobs import Job, _Clip, _halves
 from phoasr.transcription.speech_model import Heard, words_of
 
 
@@ -19,3 +21,12 @@ def test_a_speaker_change_starts_a_turn_and_is_no_word():
     assert [word["start"] for word in result["words"]] == [0, 1, 2, 3, 10, 11, 20]
     assert render(result, "txt") == "- Chào anh.\n- Chào em.\nKhỏe không?\n- Khỏe.\n"
     assert "00:00:02,000 --> 00:00:03,500\n- Chào em.\n" in render(result, "srt")
+
+
+def test_a_clip_that_looped_is_halved_in_its_pause():
+    samples = np.random.default_rng(0).normal(0, 0.1, 12 * 16_000).astype(np.float32)
+    samples[7 * 16_000 : round(7.3 * 16_000)] = 0
+    first, second = _halves(_Clip(Job("talk", "talk.wav", "vi", word_times=False), 100.0, samples, cut=True))
+    assert 107 < second.start < 107.3
+    assert len(first.samples) == round((second.start - 100) * 16_000)
+    np.testing.assert_array_equal(np.concatenate([first.samples, second.samples]), samples)
