@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from phoasr.core.errors import BadRow
 
 SAMPLE_RATE = 16_000
+MAX_CLIP_SECONDS = 30
 AUDIO_SUFFIXES = frozenset({".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".sph", ".aiff", ".amr"})
 VIDEO_SUFFIXES = frozenset({".webm", ".mp4", ".mkv", ".mov", ".avi"})
 
@@ -22,7 +23,7 @@ Samples = NDArray[np.float32]
 # A row's `audio` value ({bytes, path}), a path, or a file's bytes.
 Encoded = Mapping[str, Any] | str | Path | bytes
 
-_BLOCK_FRAMES = 1 << 19
+_BLOCK_FRAMES = 1 << 20
 _LEVEL_WINDOW = 0.02
 # Playlist formats would let a file make FFmpeg open other files and addresses.
 _CONTAINERS = "mov,matroska,ogg,mp3,aac,wav,w64,flac,aiff,amr,avi,asf,caf,au,mpeg,mpegts,flv,nistsphere"
@@ -41,16 +42,15 @@ class Stream:
 @contextmanager
 def open_audio(audio: Encoded, start: float = 0.0) -> Iterator[Stream]:
     """Open audio or video to read from `start` seconds, block by block. Raises `BadRow` if it cannot be read."""
-    file = _as_file(audio)
-    try:
-        sound = soundfile.SoundFile(file)
-    except (soundfile.LibsndfileError, TypeError):
-        # libsndfile is the faster reader; FFmpeg reads what it does not (M4A, WebM, video).
-        with _open_container(_as_file(audio), start) as stream:
-            yield stream
-        return
-    with sound:
-        yield Stream(sound.samplerate, sound.channels, sound.frames / sound.samplerate, _sound_blocks(sound, start))
+    with ExitStack() as stack:
+        sound = None
+        with suppress(soundfile.LibsndfileError, TypeError):
+            sound = stack.enter_context(soundfile.SoundFile(_as_file(audio)))
+        # libsndfile is the faster reader, but knows no M4A or WebM, and garbles an MP3 that takes several reads.
+        if sound is None or (sound.format == "MP3" and (start or sound.frames > _BLOCK_FRAMES)):
+            yield stack.enter_context(_open_container(_as_file(audio), start))
+        else:
+            yield Stream(sound.samplerate, sound.channels, sound.frames / sound.samplerate, _sound_blocks(sound, start))
 
 
 def decode(audio: Encoded, start: float = 0.0, end: float | None = None) -> tuple[Samples, int]:
@@ -70,6 +70,16 @@ def load(audio: Encoded, rate: int = SAMPLE_RATE) -> Samples:
     """Mono samples at `rate`: what the models take."""
     samples, source_rate = decode(audio)
     return resample(to_mono(samples), source_rate, rate)
+
+
+def load_clip(audio: Encoded | None) -> Samples:
+    """`load` for a clip that a model must take whole: from 0.1 to 30 s."""
+    channels, rate = decode(audio or "", end=MAX_CLIP_SECONDS + 0.1)
+    if len(channels) > MAX_CLIP_SECONDS * rate:
+        raise BadRow(f"too long (over {MAX_CLIP_SECONDS} s)")
+    if len(channels) < 0.1 * rate:
+        raise BadRow(f"too short ({len(channels) / rate:.2f} s)")
+    return resample(to_mono(channels), rate)
 
 
 def to_mono(samples: Samples) -> Samples:

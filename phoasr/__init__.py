@@ -15,10 +15,13 @@ _PUBLIC = {
     "open_source": "dataset_builders",
     "push": "publishing",
     "report": "reporting",
+    "train_whisper": "training.train_whisper",
+    "train_wav2vec2": "training.train_wav2vec2",
     "evaluate": "evaluation",
     "score": "evaluation",
     "transcribe": "transcription",
     "normalize": "core.text",
+    "expand_words": "core.text",
     "download": "dataset_builders.downloading",
     "export": "exporting",
 }

@@ -1,7 +1,7 @@
 """The `align` step: a time for every word."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 from typing import Any, ClassVar, Self
 
@@ -56,7 +56,7 @@ class Align(Step):
 
     def fit(self, corpus: Corpus) -> Self:
         """Measure on a sample how late the model marks words and how well it scores this source."""
-        rows = corpus.sample(_SAMPLE, 0, corpus.table["text"].is_valid() if corpus.table.num_rows else None)
+        rows = corpus.sample(_SAMPLE, 0, with_text=True)
         aligned = [result for _, result in self._align(rows, 0.0) if isinstance(result, Alignment)]
         fitted = {
             "clips": len(aligned),
@@ -144,7 +144,7 @@ def _clip(row: Row) -> audio.Samples:
     return audio.resample(audio.to_mono(channels), rate)
 
 
-def _readings(row: Row) -> list[tuple[str, Any]]:
+def _readings(row: Row) -> list[tuple[str, Sequence[str]]]:
     """Each written word with the ways to say it."""
     written = (row["text"] or "").split()
     if not set(written) - {SPEAKER_CHANGE}:
@@ -178,11 +178,17 @@ def _spoken_text(row: Row, spans: list[Span]) -> str:
     default, chosen = [], []
     for written, ways in _readings(row):
         choice = 0 if written == SPEAKER_CHANGE else next(choices)
-        if choice and plain_words(written, language) in [plain_words(way, language) for way in ways if way]:
-            choice = 0
         default.append(ways[0] or written)
-        chosen.append(ways[choice] or written)
+        chosen.append(default[-1] if not choice or _spelled_out(row, written, ways) else ways[choice] or written)
     given = row["spoken_text"]
     if given and (chosen == default or plain_words(given, language) != plain_words(" ".join(default), language)):
         return given
     return " ".join(chosen)
+
+
+def _spelled_out(row: Row, written: str, ways: Sequence[str]) -> bool:
+    """Whether a word is a reading of itself, as a loanword is, or is a number that the source wrote in words."""
+    word, source, *readings = (
+        f" {' '.join(plain_words(text, row['language']))} " for text in (written, row["raw_text"] or "", *ways)
+    )
+    return bool(word.strip()) and (word in readings or (readings[0] in source and word not in source))

@@ -1,5 +1,6 @@
 """What every step is: settings, and a function over rows that `datasets.map` accepts."""
 
+import heapq
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -8,7 +9,7 @@ import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
 from phoasr.core.errors import BadRow
-from phoasr.core.rows import COLUMNS, Row, new_row, reject, stable_rank
+from phoasr.core.rows import COLUMNS, Row, new_row, reject, stable_rank, to_table
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,13 @@ class Corpus:
         table = pa.table(columns | {"id": list(by_id)})
         return cls(table, lambda ids: [by_id[id] | {"id": id} for id in ids])
 
-    def sample(self, count: int, seed: int, where: pa.Array | pa.ChunkedArray | None = None) -> list[Row]:
-        """Up to `count` whole rows, the same ones in any row order."""
-        ids = (self.table["id"] if where is None else self.table["id"].filter(where)).to_pylist()
-        return self.fetch(sorted(ids, key=lambda id: stable_rank(seed, id))[:count])
+    def sample(self, count: int, seed: int, with_text: bool | None = None) -> list[Row]:
+        """Up to `count` whole rows, with or without text if that is asked, and the same ones in any row order."""
+        ids = self.table["id"]
+        if with_text is not None and len(ids):
+            ids = ids.filter(self.table["text"].is_valid() if with_text else self.table["text"].is_null())
+        chosen = heapq.nsmallest(count, ids.to_pylist(), key=lambda id: stable_rank(seed, id))
+        return [dict(row) for row in self.fetch(chosen)]
 
 
 class Step(BaseModel):
@@ -46,6 +50,8 @@ class Step(BaseModel):
     version: ClassVar[int] = 1
     # The columns that `process` may set, beside `rejected`.
     writes: ClassVar[dict[str, pa.DataType]] = {}
+    # The columns that `fit` looks at; None is all of them.
+    reads: ClassVar[tuple[str, ...] | None] = None
 
     enabled: bool = True
     # What `fit` learnt from the source, as JSON values. A build stores it; a recipe does not set it.
@@ -88,7 +94,7 @@ class Step(BaseModel):
             self.process(wanted)
         return rows
 
-    def __call__(self, example: Mapping[str, Any]) -> dict[str, Any]:
+    def __call__(self, example: Mapping[str, Any]) -> dict[str, Any] | pa.Table:
         """The columns that this step writes, for one example or a batch."""
         written = self.writes | {"rejected": COLUMNS["rejected"]}
         if not all(isinstance(values, list) for values in example.values()):
@@ -97,13 +103,13 @@ class Step(BaseModel):
         rows = self.run(
             [_complete(dict(zip(example, row, strict=True))) for row in zip(*example.values(), strict=True)]
         )
-        # Typed arrays, or a first batch of nulls would fix the wrong type for the whole dataset.
-        return {name: pa.array([row[name] for row in rows], kind) for name, kind in written.items()}
+        # A typed table, or a first batch of nulls would fix the wrong type for the whole dataset.
+        return to_table(rows, written)
 
     def keeps(self, example: Mapping[str, Any]) -> bool | list[bool]:
         """Whether an example, or each one of a batch, passes this step."""
         rejected = self(example)["rejected"]
-        return rejected.is_null().to_pylist() if isinstance(rejected, pa.Array) else rejected is None
+        return rejected.is_null().to_pylist() if isinstance(rejected, pa.ChunkedArray) else rejected is None
 
     def __getstate__(self) -> dict[str, Any]:
         """`datasets` hashes this state, so its cache notices new code and new weights."""

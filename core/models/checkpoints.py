@@ -58,3 +58,7 @@ class _LateBar(tqdm):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options | {"delay": 2, "leave": False})
+
+    def refresh(self, *arguments: Any, **options: Any) -> None:
+        if not self.disable and self.format_dict["elapsed"] > self.delay:
+            super().refresh(*arguments, **options)

@@ -13,6 +13,8 @@ class Hypothesis(NamedTuple):
 
     text: str
     confidence: float | None
+    # One for each word of `text.split()`, from models that give them.
+    word_probabilities: tuple[float, ...] = ()
 
 
 class Recogniser(Protocol):

@@ -1,16 +1,18 @@
-"""Whisper as a recogniser, and as a judge of given transcripts."""
+"""Whisper as a recogniser, with batching and a memory of recent encoder passes."""
 
 import hashlib
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property, lru_cache, partial
+from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from cachetools import LRUCache
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from phoasr.core.audio import SAMPLE_RATE, Samples
 from phoasr.core.errors import PhoasrError
@@ -28,11 +30,15 @@ _MOST_TOKENS_A_SECOND = 25
 
 
 class Decoded(NamedTuple):
-    """The tokens after the prompt and before the end, their mean log-probability, and whether the model ended."""
+    """The tokens after the prompt and before the end, and whether the model ended them itself."""
 
     tokens: Tokens
-    log_prob: float
+    log_probs: list[float]
     ended: bool
+
+    @property
+    def log_prob(self) -> float:
+        return fmean(self.log_probs or [0.0])
 
 
 class Whisper:
@@ -51,6 +57,7 @@ class Whisper:
         self._device = self._decoder.embed_tokens.weight.device
         self._mel_filters = torch.tensor(processor.feature_extractor.mel_filters.T).float().to(self._device)
         self._remembered: LRUCache = LRUCache(remembered_bytes, getsizeof=lambda encoded: encoded.states.nbytes)
+        self._tokenize = lru_cache(2**16)(partial(self.tokenizer.encode, add_special_tokens=False))
         self._on_cpu = self._device.type == "cpu"
 
     @property
@@ -60,8 +67,7 @@ class Whisper:
 
     def tokens(self, text: str) -> Tokens:
         """A text's tokens. What looks like a control token stays text."""
-        pieces = re.split(r"(?<=<)(?=\|)", text)
-        return [token for piece in pieces for token in self.tokenizer.encode(piece, add_special_tokens=False)]
+        return [token for piece in re.split(r"(?<=<)(?=\|)", text) for token in self._tokenize(piece)]
 
     def prompt(self, language: str, timestamps: bool = False) -> Tokens:
         """The tokens that ask for a transcript in a language."""
@@ -76,9 +82,16 @@ class Whisper:
     def transcribe(self, clips: Sequence[Samples], language: str, short_window: bool = False) -> list[Hypothesis]:
         """Greedy transcripts. One that was stopped in a loop has no confidence at all."""
         return [
-            Hypothesis(self.text(decoded.tokens), math.exp(decoded.log_prob) if decoded.ended else 0.0)
+            Hypothesis(
+                self.text(decoded.tokens), math.exp(decoded.log_prob) * decoded.ended, self._word_probabilities(decoded)
+            )
             for decoded in self.generate(clips, self.prompt(language), short_window)
         ]
+
+    @cached_property
+    def token_texts(self) -> list[str]:
+        """What each token before the end token spells. Part of a character is U+FFFD."""
+        return list(self.tokenizer.backend_tokenizer.decode_batch([[token] for token in range(self.end)]))
 
     def text(self, tokens: Tokens) -> str:
         """The text of tokens, without control and time tokens."""
@@ -94,21 +107,6 @@ class Whisper:
 
         return self.listen(clips, work, short_window)
 
-    def force(
-        self,
-        clips: Sequence[Samples],
-        texts: Sequence[Sequence[Tokens]],
-        language: str,
-        read: Callable[[Tensor, Tensor], Result],
-        short_window: bool = False,
-    ) -> list[list[Result]]:
-        """Teacher-force each clip's texts. See `force_on` for `read`."""
-        return self.listen(
-            clips,
-            lambda decoder, rows: self.force_on(decoder, [texts[row] for row in rows], language, read),
-            short_window,
-        )
-
     def cross_attention(
         self, clips: Sequence[Samples], texts: Sequence[Tokens], language: str, short_window: bool = False
     ) -> list[np.ndarray]:
@@ -121,7 +119,8 @@ class Whisper:
         ]
 
         def work(decoder: network.Decoder, rows: list[int]) -> list[np.ndarray]:
-            watched = decoder.read(self.padded([[prompt + texts[row]] for row in rows]), heads)[1]
+            tokens = pad_sequence([torch.tensor(prompt + texts[row]) for row in rows], batch_first=True)
+            watched = decoder.read(tokens.to(self._device), heads)[1]
             weights = torch.stack(watched, 1)[:, :, len(prompt) - 1 :].float().cpu().numpy()
             return [
                 weights[index, :, : len(texts[row]) + 1, : math.ceil(len(clips[row]) / network.FRAME_SAMPLES)].copy()
@@ -136,7 +135,7 @@ class Whisper:
 
         def work(decoder: network.Decoder, rows: list[int]) -> Sequence[Tensor]:
             start = torch.full((len(rows), 1), self.generation.decoder_start_token_id, device=self._device)
-            return self.logits(decoder.step(start))[:, list(languages.values())].softmax(-1).unbind()
+            return self.logits(decoder.read(start)[0][:, -1])[:, list(languages.values())].softmax(-1).unbind()
 
         return str(list(languages)[int(torch.stack(self.listen(clips, work, short_window)).sum(0).argmax())][2:-2])
 
@@ -146,6 +145,7 @@ class Whisper:
         clips: Sequence[Samples],
         work: Callable[[network.Decoder, list[int]], Sequence[Result]],
         short_window: bool = False,
+        cpu_frames: int = 24_000,
     ) -> list[Result]:
         """One result a clip from `work`, which gets a decoder on each batch and the indices of the batch's clips."""
 
@@ -155,43 +155,29 @@ class Whisper:
         window = len(self._encoder.embed_positions.weight)
         sizes = [500 * math.ceil((network.close_frames(len(clip), window, short_window) + 1) / 500) for clip in clips]
         order = sorted(range(len(clips)), key=lambda row: len(clips[row]))
-        config = self.model.config
-        frames = (2**27 if self._on_cpu else 2**32) // (config.decoder_layers * config.d_model)
-        results = run_in_batches(
-            on_batch, order, [sizes[row] for row in order], min(frames, 24_000 if self._on_cpu else 128_000)
-        )
-        return [result for _, result in sorted(zip(order, results, strict=True), key=lambda pair: pair[0])]
-
-    def force_on(
-        self,
-        decoder: network.Decoder,
-        texts: Sequence[Sequence[Tokens]],
-        language: str,
-        read: Callable[[Tensor, Tensor], Result],
-    ) -> list[list[Result]]:
-        """`read(log_probs, targets)` for each text: its tokens and the end, and the model's prediction for each."""
-        prompt = self.prompt(language)
-        states = decoder.read(self.padded([[prompt + text for text in own] for own in texts]))[0]
-        results = []
-        for own, own_states in zip(texts, states[:, :, len(prompt) - 1 :], strict=True):
-            lengths = [len(text) + 1 for text in own]
-            logits = self.logits(torch.cat([own_states[index, :length] for index, length in enumerate(lengths)]))
-            log_probs = logits[:, : self.end + 1].log_softmax(-1).split(lengths)
-            targets = torch.tensor([token for text in own for token in (*text, self.end)], device=self._device)
-            results.append([read(*pair) for pair in zip(log_probs, targets.split(lengths), strict=True)])
-        return results
-
-    def padded(self, texts: Sequence[Sequence[Tokens]]) -> Tensor:
-        """Each clip's texts as one tensor shaped (clips, texts, length)."""
-        tokens = np.full((len(texts), max(map(len, texts)), max(len(text) for own in texts for text in own)), self.end)
-        for clip, own in enumerate(texts):
-            for index, text in enumerate(own):
-                tokens[clip, index, : len(text)] = text
-        return torch.from_numpy(tokens).to(self._device)
+        # Each frame has a key and a value in every layer, which is what fills the memory.
+        frame_values = self.model.config.decoder_layers * self.model.config.d_model
+        budget = min(2**28 // frame_values, cpu_frames) if self._on_cpu else min(2**32 // frame_values, 128_000)
+        results = dict(zip(order, run_in_batches(on_batch, order, [sizes[row] for row in order], budget), strict=True))
+        return [results[row] for row in range(len(clips))]
 
     def logits(self, states: Tensor) -> Tensor:
+        """Every token's logit for each of the decoder's states."""
         head = self.model.get_output_embeddings()
         return head.multiply(states, torch.float32) if isinstance(head, Int8Linear) else head(states).float()
+
+    def _word_probabilities(self, decoded: Decoded) -> tuple[float, ...]:
+        """Doubt about a mark is no doubt about its word."""
+        words: list[float] = []
+        starts_word = True
+        for token, log_prob in zip(decoded.tokens, decoded.log_probs, strict=True):
+            text = self.token_texts[token] if token < self.end else ""
+            starts_word |= text[:1].isspace()
+            if text.strip():
+                words += [0.0] * starts_word
+                words[-1] += log_prob * any(character.isalnum() or character == "\ufffd" for character in text)
+                starts_word = False
+        return tuple(map(math.exp, words))
 
     def _encode(self, clips: list[Samples], short_window: bool) -> list[network.Encoded]:
         window = len(self._encoder.embed_positions.weight)
@@ -217,25 +203,25 @@ class Whisper:
         banned = torch.zeros(self.model.config.vocab_size, device=self._device)
         banned[[*(self.generation.suppress_tokens or []), *range(self.end + 1, last_banned + 1)]] = -math.inf
         written: list[Tokens] = [[] for _ in limits]
-        totals = [0.0] * len(limits)
+        log_probs: list[list[float]] = [[] for _ in limits]
         results: dict[int, Decoded] = {}
         rows = list(range(len(limits)))
         tokens = torch.tensor([prompt] * len(rows), device=self._device)
         while len(results) < len(limits):
-            logits = self.logits(decoder.step(tokens)) + banned
+            logits = self.logits(decoder.read(tokens)[0][:, -1]) + banned
             if tokens.shape[1] > 1:
                 logits[:, self.generation.begin_suppress_tokens or []] = -math.inf
             best, tokens = logits.log_softmax(-1).max(-1, keepdim=True)
             for row, token, log_prob in zip(rows, tokens[:, 0].tolist(), best[:, 0].tolist(), strict=True):
                 if row in results:
                     continue
-                totals[row] += log_prob
                 said = written[row]
                 said.append(token)
-                if token == self.end:
-                    results[row] = Decoded(said[:-1], totals[row] / len(said), True)
-                elif (surplus := _looped(said)) or len(said) >= limits[row]:
-                    results[row] = Decoded(said[: len(said) - surplus], totals[row] / len(said), False)
+                log_probs[row].append(log_prob)
+                surplus = 1 if token == self.end else _looped(said)
+                if surplus or len(said) >= limits[row]:
+                    length = len(said) - surplus
+                    results[row] = Decoded(said[:length], log_probs[row][:length], token == self.end)
             # Dropping rows copies the others' keys and values, so it waits until it pays.
             going = [index for index, row in enumerate(rows) if row not in results]
             if 0 < len(going) <= len(rows) * 0.7:

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import gelu, pad, scaled_dot_product_attention
+from torch.nn.functional import gelu, pad
 from torch.nn.utils.rnn import pad_sequence
 
 from phoasr.core.audio import Samples
@@ -43,7 +43,9 @@ def encode(encoder: Any, mel_filters: Tensor, clips: Sequence[Samples], close: i
     positions = encoder.embed_positions.weight
     window = len(positions)
     # Two spare frames give the convolutions their true neighbours, and the last but one is plain padding.
-    mels = _log_mel(clips, min(close + 3, window), mel_filters).to(positions.dtype)
+    samples = min(close + 3, window) * FRAME_SAMPLES
+    waves = torch.stack([pad(torch.tensor(clip), (0, samples - len(clip))) for clip in clips])
+    mels = log_mel(waves, mel_filters).to(positions.dtype)
     frames = gelu(encoder.conv2(gelu(encoder.conv1(mels)))).mT
     kept, log_counts = (part.to(positions.device) for part in _kept_frames(close, window))
     states = frames[:, kept.clamp_max(close + 1)] + positions[kept]
@@ -51,71 +53,94 @@ def encode(encoder: Any, mel_filters: Tensor, clips: Sequence[Samples], close: i
     bias = log_counts[None, None, None] if close < window else None
     for layer in encoder.layers:
         attention, normed = layer.self_attn, layer.self_attn_layer_norm(states)
-        attended = attend(_queries(attention, normed), *_keys_and_values(attention, normed), bias)
-        states = _feed_forward(layer, states + _joined(attention, attended))
+        queries = _heads(attention, attention.q_proj(normed) * attention.scaling)
+        attended = attend(queries, *_keys_and_values(attention, normed), bias)
+        states = _feed_forward(layer, states + attention.out_proj(attended.transpose(1, 2).flatten(2)))
     return [Encoded(clip_states.clone(), log_counts) for clip_states in encoder.layer_norm(states)]
 
 
 class Decoder:
-    """The decoder, listening to a batch of clips."""
+    """The decoder, listening to a batch of clips and remembering the tokens that it has read."""
 
     def __init__(self, decoder: Any, clips: Sequence[Encoded]) -> None:
         self._decoder = decoder
-        states = pad_sequence([clip.states for clip in clips], batch_first=True)
         self._bias = pad_sequence([clip.log_counts for clip in clips], True, -math.inf)[:, None, None]
+        states = pad_sequence([clip.states for clip in clips], batch_first=True)
         self._heard = [
             tuple(part.contiguous() for part in _keys_and_values(layer.encoder_attn, states))
             for layer in decoder.layers
         ]
-        self._said: list[tuple[Tensor, ...]] = []
+        self._said: dict[int, tuple[Tensor, ...]] = {}
+        self.device = states.device
 
-    def read(self, tokens: Tensor, watched: list[list[int]] | None = None) -> tuple[Tensor, list[Tensor]]:
-        """Hidden states for whole sequences shaped (clips, texts, length), and each watched head's cross-attention."""
-        return self._forward(tokens, [], watched or [])
+    def read(self, tokens: Tensor, watched: Sequence[list[int]] = ()) -> tuple[Tensor, list[Tensor]]:
+        """Add tokens shaped (clips, count) after those so far: their states, and each watched head's cross-attention."""
+        past = self._said[0][0].shape[2] if self._said else 0
+        positions = torch.arange(past, past + tokens.shape[1], device=self.device)
+        visible = torch.arange(past + tokens.shape[1], device=self.device) <= positions[:, None]
+        return self._forward(tokens, positions, visible, None, watched)
 
-    def step(self, tokens: Tensor) -> Tensor:
-        """The last hidden state after adding tokens shaped (clips, length): a prompt first, and then one a call."""
-        return self._forward(tokens[:, None], self._said, [])[0][:, 0, -1]
+    def read_tree(self, tokens: Tensor, positions: Tensor, visible: Tensor, slots: Tensor) -> Tensor:
+        """Add a flat list of tokens that each see only their own ancestors, and return their states.
+
+        `slots` (clips, count) marks where the tokens stand; `visible` is shaped (clips, count, slots so far).
+        """
+        return self._forward(tokens, positions, visible[:, None], slots.nonzero(as_tuple=True), ())[0]
 
     def keep(self, rows: Tensor) -> None:
         """Go on with these clips only."""
         self._bias = self._bias[rows]
         self._heard = [tuple(part[rows] for part in pair) for pair in self._heard]
-        self._said = [tuple(part[rows] for part in pair) for pair in self._said]
+        self._said = {layer: tuple(part[rows] for part in pair) for layer, pair in self._said.items()}
+
+    def forget(self) -> None:
+        """Start again with no tokens."""
+        self._said = {}
 
     def _forward(
-        self, tokens: Tensor, said: list[tuple[Tensor, ...]], watched: list[list[int]]
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        visible: Tensor,
+        slots: tuple[Tensor, ...] | None,
+        watched: Sequence[list[int]],
     ) -> tuple[Tensor, list[Tensor]]:
-        clips, texts, length = tokens.shape
-        past = said[0][0].shape[2] if said else 0
-        embedded = self._decoder.embed_tokens(tokens.flatten(0, 1))
-        states = embedded + self._decoder.embed_positions.weight[past : past + length]
+        # Only attention sees the empty slots: the costly linear layers work on the real tokens alone.
+        def spread(attention: Any, vectors: Tensor) -> Tensor:
+            if slots is not None:
+                shape = (len(self._bias), visible.shape[-2], vectors.shape[-1])
+                vectors = vectors.new_zeros(shape).index_put_(slots, vectors)
+            return _heads(attention, vectors)
+
+        def gathered(attention: Any, attended: Tensor) -> Tensor:
+            vectors = attended.transpose(1, 2)
+            return attention.out_proj((vectors if slots is None else vectors[slots]).flatten(-2))
+
+        states = self._decoder.embed_tokens(tokens) + self._decoder.embed_positions.weight[positions]
+        hidden = states.new_zeros(visible.shape).masked_fill_(~visible, -math.inf)
         weights = []
         for index, layer in enumerate(self._decoder.layers):
             attention, normed = layer.self_attn, layer.self_attn_layer_norm(states)
-            new = _keys_and_values(attention, normed)
-            if past:
-                said[index] = tuple(torch.cat(parts, 2) for parts in zip(said[index], new, strict=True))
-            else:
-                said.append(new)
-            keys, values = said[index]
-            attended = scaled_dot_product_attention(
-                _queries(attention, normed), keys, values, is_causal=not past, scale=1.0
+            said: tuple[Tensor, ...] = (
+                spread(attention, attention.k_proj(normed)),
+                spread(attention, attention.v_proj(normed)),
             )
-            states = states + _joined(attention, attended)
+            if index in self._said:
+                said = tuple(torch.cat(parts, 2) for parts in zip(self._said[index], said, strict=True))
+            self._said[index] = said
+            queries = spread(attention, attention.q_proj(normed) * attention.scaling)
+            states = states + gathered(attention, attend(queries, *said, hidden))
 
-            # A clip's texts lie end to end here, so that they share its keys and values.
-            attention = layer.encoder_attn
-            queries = _queries(attention, layer.encoder_attn_layer_norm(states).view(clips, texts * length, -1))
+            attention, normed = layer.encoder_attn, layer.encoder_attn_layer_norm(states)
+            queries = spread(attention, attention.q_proj(normed) * attention.scaling)
             keys, values = self._heard[index]
             weights += [
                 attention_weights(queries[:, head], keys[:, head], self._bias[:, 0])
                 for watched_layer, head in watched
                 if watched_layer == index
             ]
-            attended = attend(queries, keys, values, self._bias)
-            states = _feed_forward(layer, states + _joined(attention, attended).view_as(states))
-        return self._decoder.layer_norm(states).view(clips, texts, length, -1), weights
+            states = _feed_forward(layer, states + gathered(attention, attend(queries, keys, values, self._bias)))
+        return self._decoder.layer_norm(states), weights
 
 
 def _kept_frames(close: int, window: int) -> tuple[Tensor, Tensor]:
@@ -124,8 +149,8 @@ def _kept_frames(close: int, window: int) -> tuple[Tensor, Tensor]:
     return torch.cat([torch.arange(close), starts + counts // 2]), pad(counts.log(), (close, 0))
 
 
-def _log_mel(clips: Sequence[Samples], frames: int, mel_filters: Tensor) -> Tensor:
-    waves = torch.stack([pad(torch.tensor(clip), (0, frames * FRAME_SAMPLES - len(clip))) for clip in clips])
+def log_mel(waves: Tensor, mel_filters: Tensor) -> Tensor:
+    """Whisper's features for padded waves shaped (clips, samples), computed where the filters are."""
     taper = torch.hann_window(_FFT, device=mel_filters.device)
     spectrum = torch.stft(waves.to(mel_filters.device), _FFT, _HOP, window=taper, return_complex=True)[..., :-1]
     mels = (mel_filters @ (spectrum.real.square() + spectrum.imag.square())).clamp_min(1e-10).log10()
@@ -136,16 +161,8 @@ def _heads(attention: Any, vectors: Tensor) -> Tensor:
     return vectors.unflatten(-1, (attention.num_heads, -1)).transpose(1, 2)
 
 
-def _queries(attention: Any, states: Tensor) -> Tensor:
-    return _heads(attention, attention.q_proj(states) * attention.scaling)
-
-
 def _keys_and_values(attention: Any, states: Tensor) -> tuple[Tensor, Tensor]:
     return _heads(attention, attention.k_proj(states)), _heads(attention, attention.v_proj(states))
-
-
-def _joined(attention: Any, attended: Tensor) -> Tensor:
-    return attention.out_proj(attended.transpose(1, 2).flatten(2))
 
 
 def _feed_forward(layer: Any, states: Tensor) -> Tensor:

@@ -1,0 +1,178 @@
+"""Asks Whisper about one transcript: how surprising each word is, and whether a small repair would fit better."""
+
+import math
+from dataclasses import dataclass
+from itertools import accumulate, chain
+
+import numpy as np
+from rapidfuzz.distance import Prefix
+
+from phoasr.core.models.whisper import Tokens, Whisper
+from phoasr.core.models.whisper_forcing import Inquiry
+from phoasr.core.text import Expansion, expand_words, plain_words, tone_variants
+
+# Costs are in nats. A word that costs less than this is not looked into.
+_UNREMARKABLE = 1.5
+# No repair needs trying once a word costs this much.
+_DAMNING = 13.0
+_LONGEST_WORD_TOKENS = 4
+# Room left in the model's context for trying other words.
+_SPARE_TOKENS = 32
+
+
+@dataclass
+class Evidence:
+    """About one spoken word, or the transcript's end. Each gain is how much likelier a repair makes the transcript."""
+
+    expansion: int
+    text: str
+    tokens: Tokens
+    cost: float = 0.0
+    heard: str | None = None
+    insertion_gain: float = -math.inf
+    deletion_gain: float = -math.inf
+    tone_gain: float = -math.inf
+
+
+def gather(whisper: Whisper, expansions: list[Expansion], language: str) -> Inquiry[list[Evidence]]:
+    """Evidence for each spoken word and for the end. Empty if the transcript is more than the model can take."""
+    spellings = _first_spellings(expansions)
+    words = _words(whisper, spellings)
+    if len(_joined(words)) > whisper.max_tokens - _SPARE_TOKENS:
+        return []
+    yield from _measure(words)
+    respelled = yield from _respell(whisper, expansions, words, language)
+    better = _words(whisper, [respelled.get(index, spelling) for index, spelling in enumerate(spellings)])
+    if respelled and len(_joined(better)) <= whisper.max_tokens - _SPARE_TOKENS:
+        words = better
+        yield from _measure(words)
+    if max(word.cost for word in words) < _DAMNING:
+        yield from _try_repairs(whisper, words, language)
+    return words
+
+
+def glance(
+    whisper: Whisper, original: list[Expansion], changed: list[list[Expansion]], language: str
+) -> Inquiry[list[Evidence]]:
+    """For each changed transcript, only its first changed word in its best spelling. This costs a few tokens each."""
+    words = _words(whisper, _first_spellings(original))
+    trials = []
+    for index, expansions in enumerate(changed):
+        place = Prefix.similarity(*([written for written, _ in text] for text in (original, expansions)))
+        options = [words[-1].tokens]
+        if place < len(expansions):
+            options = [whisper.tokens(spelling) for spelling in _spellings(expansions[place], language)]
+        text = expansions[place].written if place < len(expansions) else ""
+        trials += [(index, _joined(words[:place]), Evidence(place, text, tokens)) for tokens in options]
+    scores = yield [before + word.tokens[:_SPARE_TOKENS] for _, before, word in trials]
+    best: dict[int, Evidence] = {}
+    for (index, before, word), score in zip(trials, scores, strict=True):
+        word.cost = float(score.word_costs[len(before) :].sum())
+        best[index] = min(best.get(index, word), word, key=lambda word: word.cost)
+    return list(best.values())
+
+
+def _first_spellings(expansions: list[Expansion]) -> list[str]:
+    return [" " + (written if place else written.capitalize()) for place, (written, _) in enumerate(expansions)]
+
+
+def _spellings(expansion: Expansion, language: str) -> list[str]:
+    """How Whisper might write a word: with a capital, or as one of the readings of a number or an abbreviation."""
+    written, readings = expansion
+    options = [written, written.capitalize()]
+    if written.isascii() and not tone_variants(written, language):
+        options.append(written.upper())
+        readings += expand_words(written.upper(), language)[0].readings
+    options += [" ".join(plain_words(reading, language)) for reading in readings]
+    return [" " + option for option in dict.fromkeys(options) if option]
+
+
+def _words(whisper: Whisper, spellings: list[str]) -> list[Evidence]:
+    words = []
+    for index, spelling in enumerate(spellings):
+        mark, *parts = spelling.split(" ")
+        for part in parts:
+            words.append(Evidence(index, part, whisper.tokens(f"{mark} {part}")))
+            mark = ""
+    return [*words, Evidence(len(spellings), "", [whisper.end])]
+
+
+def _joined(words: list[Evidence]) -> Tokens:
+    return list(chain.from_iterable(word.tokens for word in words))
+
+
+def _measure(words: list[Evidence]) -> Inquiry[None]:
+    (forced,) = yield [_joined(words)]
+    starts = [0, *accumulate(len(word.tokens) for word in words[:-1])]
+    for word, cost in zip(words, np.add.reduceat(forced.word_costs, starts).tolist(), strict=True):
+        word.cost = cost
+
+
+def _costliest(words: list[Evidence], one_in: int) -> list[int]:
+    places = sorted(range(len(words)), key=lambda place: -words[place].cost)[: max(2, len(words) // one_in)]
+    return [place for place in places if words[place].cost > _UNREMARKABLE]
+
+
+def _respell(
+    whisper: Whisper, expansions: list[Expansion], words: list[Evidence], language: str
+) -> Inquiry[dict[int, str]]:
+    """Better spellings for surprising words, some with a mark before them."""
+    trials = []
+    for place in _costliest(words, one_in=3):
+        if place < len(expansions):
+            spellings, written = _spellings(expansions[place], language), expansions[place].written
+            if place and words[place].cost > 3 * _UNREMARKABLE:
+                spellings += [", " + written, ". " + written.capitalize()]
+            trials += [(place, spelling) for spelling in spellings]
+    before = {place: _joined(words[:place]) for place, _ in trials}
+    scores = yield [before[place] + whisper.tokens(spelling) + words[place + 1].tokens for place, spelling in trials]
+    best: dict[int, tuple[float, str]] = {}
+    for (place, spelling), score in zip(trials, scores, strict=True):
+        cost = float(score.word_costs[len(before[place]) :].sum())
+        if cost < best.get(place, (words[place].cost + words[place + 1].cost - 0.5,))[0]:
+            best[place] = (cost, spelling)
+    return {place: spelling for place, (_, spelling) in best.items()}
+
+
+def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inquiry[None]:
+    """Tell a word that was only misheard from one that is missing, extra or in the wrong tone."""
+    # Whisper is used to clips that begin mid-sentence, so a missing first word surprises it little.
+    places = {*_costliest(words, one_in=8), *([0] if words[0].cost > _UNREMARKABLE / 3 else [])}
+    before = {place: _joined(words[:place]) for place in sorted(places)}
+    heard = yield from _hear(whisper, before)
+
+    # Each repair: its place, its kind, how many of the words from there it stands for, and its tokens.
+    repairs: list[tuple[int, str, int, Tokens]] = []
+    for place in before:
+        word, following = words[place], _joined(words[place + 1 : place + 2])
+        word.heard = whisper.text(heard[place])
+        if word.heard:
+            same = whisper.tokens(" " + word.text.lower()) if place == 0 else word.tokens
+            repairs.append((place, "insertion_gain", 2, heard[place] + same + following))
+        if word.text:
+            repairs.append((place, "deletion_gain", 3, _joined(words[place + 1 : place + 3])))
+            for variant in tone_variants(word.text.lower(), language):
+                spelling = variant.capitalize() if word.text[0].isupper() else variant
+                repairs.append((place, "tone_gain", 2, whisper.tokens(" " + spelling) + following))
+    scores = yield [before[place] + tokens for place, _, _, tokens in repairs]
+    for (place, kind, count, _), score in zip(repairs, scores, strict=True):
+        as_given = sum(word.cost for word in words[place : place + count])
+        gain = as_given - float(score.word_costs[len(before[place]) :].sum())
+        setattr(words[place], kind, max(gain, getattr(words[place], kind)))
+
+
+def _hear(whisper: Whisper, before: dict[int, Tokens]) -> Inquiry[dict[int, Tokens]]:
+    """The word that the model itself would write at each place."""
+    heard: dict[int, Tokens] = {place: [] for place in before}
+    going = list(before)
+    for _ in range(_LONGEST_WORD_TOKENS):
+        scores = yield [before[place] + heard[place] + [whisper.end] for place in going]
+        favourites = {place: score.favourites[-1] for place, score in zip(going, scores, strict=True)}
+        going = [
+            place
+            for place, token in favourites.items()
+            if token != whisper.end and not (heard[place] and whisper.token_texts[token].startswith(" "))
+        ]
+        for place in going:
+            heard[place].append(favourites[place])
+    return heard

@@ -1,0 +1,96 @@
+"""Weighs the evidence about a transcript into one score. Higher is more suspect."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+
+from rapidfuzz.distance import Levenshtein
+
+from phoasr.core.audio import Samples
+from phoasr.core.judging.evidence import Evidence, gather, glance
+from phoasr.core.judging.wording import Said, with_digits
+from phoasr.core.models.whisper import Whisper
+from phoasr.core.models.whisper_forcing import Inquiry, inquire
+from phoasr.core.text import Expansion, strip_accents
+
+# These weights, in nats, only rank transcripts. Where the line falls is calibrated for each source and model.
+_INSERTION, _DELETION, _TONE, _EARLY_END = 7.0, 1.0, 2.5, 2.0
+_SOUNDS_ALIKE_SHARE = 0.3
+_RARE_WORD_TOKEN = 1.5
+_MEAN_COST_CAP = 6.0
+_LENGTH, _USUAL_WORDS = 1.5, 8
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`doubts` has the doubt about each word by its origin. `background` is what the whole transcript adds to each."""
+
+    doubts: dict[int, float]
+    background: float = 0.0
+
+    @property
+    def score(self) -> float:
+        """Infinite for a transcript that is more than the model can take."""
+        return round(max(self.doubts.values()) + self.background, 2) if self.doubts else math.inf
+
+    def suspects(self, limit: float) -> list[int]:
+        return sorted(origin for origin, doubt in self.doubts.items() if round(doubt + self.background, 2) > limit)
+
+
+@dataclass(frozen=True)
+class Judge:
+    whisper: Whisper
+    language: str
+    short_window: bool
+
+    def verdicts(self, clips: Sequence[Samples], texts: Sequence[Sequence[list[Said]]]) -> list[list[Verdict]]:
+        """A verdict on each of each clip's transcripts."""
+        inquiries = [[partial(self._verdict, said) for said in own] for own in texts]
+        return inquire(self.whisper, clips, inquiries, self.language, self.short_window)
+
+    def first_doubts(
+        self, clips: Sequence[Samples], originals: Sequence[list[Said]], changed: Sequence[Sequence[list[Said]]]
+    ) -> list[list[float]]:
+        """A cheap look at changed transcripts: the doubt about the first changed word, before any repair is tried."""
+        inquiries = [
+            [
+                partial(
+                    glance, self.whisper, self._written(original), [self._written(said) for said in own], self.language
+                )
+            ]
+            for original, own in zip(originals, changed, strict=True)
+        ]
+        found = inquire(self.whisper, clips, inquiries, self.language, self.short_window)
+        return [[_doubt(word) for word in words] for (words,) in found]
+
+    def _written(self, said: list[Said]) -> list[Expansion]:
+        return with_digits(said, self.language)[0]
+
+    def _verdict(self, said: list[Said]) -> Inquiry[Verdict]:
+        expansions, origins = with_digits(said, self.language)
+        words = yield from gather(self.whisper, expansions, self.language)
+        if not words:
+            return Verdict({})
+        doubts: dict[int, float] = {}
+        for word in words:
+            origin = origins[min(word.expansion, len(origins) - 1)]
+            doubts[origin] = max(_doubt(word), doubts.get(origin, -math.inf))
+        # The more words there are, the likelier it is that a right one is misheard.
+        allowance = _LENGTH * math.log(max(1, len(words) / _USUAL_WORDS))
+        return Verdict(doubts, fmean(min(word.cost, _MEAN_COST_CAP) for word in words) - allowance)
+
+
+def _doubt(word: Evidence) -> float:
+    """The strongest case against a word. Sounding like what was heard, or being rare, excuses some surprise."""
+    likeness = Levenshtein.normalized_similarity(
+        *(strip_accents(text.lower()) for text in (word.heard or "?", word.text))
+    )
+    surprise = word.cost * (1 - _SOUNDS_ALIKE_SHARE * likeness) - _RARE_WORD_TOKEN * max(0, len(word.tokens) - 2)
+    return max(
+        surprise + (0 if word.text else _EARLY_END),
+        word.insertion_gain + _INSERTION,
+        word.deletion_gain + _DELETION,
+        word.tone_gain + _TONE,
+    )
