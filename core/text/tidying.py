@@ -20,6 +20,7 @@ _JOINERS = "\u200c\u200d"
 _STRAY_JOINER = re.compile(f"(?<![\u0600-\u0dff])[{_JOINERS}]")
 _CLAUSE_DASH = re.compile(r"(?<=[^\W\d])[—―](?=[^\W\d])")
 _ENTITY = re.compile(r"&(?:[a-z]{2,6}|#\d{2,5});")
+_STYLE_TAG = re.compile("</?(?:[biu]|em|strong)>")
 _SPEAKER_CHANGE = re.compile(SPEAKER_CHANGE, re.IGNORECASE)
 _DETACHED_MARK = re.compile(rf"(?<!{SPEAKER_CHANGE}) (?=[.,;:!?]{{1,3}}(?: |$))")
 
@@ -66,7 +67,7 @@ def tidy_layout(text: str, *, latin: bool) -> str:
     """Tidy characters, single spaces, and marks joined to their words."""
     if _MOJIBAKE.search(text):  # tidying would hide the damage from `damage`
         return " ".join(text.encode(errors="replace").decode().split())
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    text = _STYLE_TAG.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
     text = tidy_characters(_CLAUSE_DASH.sub(" - ", text))
     if latin and _GREEK_OR_CYRILLIC.search(text):
         # Only when every such letter has a Latin twin, or real Russian would be half converted.

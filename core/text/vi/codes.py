@@ -2,7 +2,7 @@
 
 import re
 
-from phoasr.core.text.choices import either
+from phoasr.core.text.choices import default_reading, either
 from phoasr.core.text.vi import cues
 from phoasr.core.text.vi.context import Spot, cue
 from phoasr.core.text.vi.dates import YEAR
@@ -37,7 +37,8 @@ _BETWEEN_NUMBERS = {"/": "{trên|}", ":": "{|chia|trên}", "*": "nhân", "^": "m
 # Beside digits other abbreviations are mere letters: VN254 is a flight.
 _NUMBERED_ABBREVIATIONS = cue("ql, đt, tl, km, kp, tp, tk, hk, nđ, nq, qđ, qk, gđ, tw, tcn, scn, sn, sđt, clb, đh")
 _PER = cue("người, đầu, năm, tháng, ngày")
-_KEPT_MARKS = frozenset(".,;:!?'\"()[]-")
+_JOINING_MARKS = frozenset(".'\"()[]<>-")
+_KEPT_MARKS = _JOINING_MARKS | frozenset(",;:!?")
 
 
 def read_document(core: str, spot: Spot) -> str | None:
@@ -107,10 +108,9 @@ def read_pieces(core: str, spot: Spot) -> str:
     pieces = _PIECES.findall(core)
     around = ["", "", *pieces, "", ""]
     said = [_read_piece(*around[index : index + 5], spot=spot) for index in range(len(pieces))]
-    if said == pieces:
+    if [*map(default_reading, said)] == pieces:
         return core
-    marks = {"-": "", ".": "", "'": "", '"': "", "(": "", ")": "", "[": "", "]": ""}
-    return re.sub(" (?=[,;:!?])", "", " ".join(marks.get(piece, piece) for piece in said))
+    return re.sub(" (?=[,;:!?])", "", " ".join(piece for piece in said if piece not in _JOINING_MARKS))
 
 
 def _read_piece(far_left: str, left: str, piece: str, right: str, far_right: str, *, spot: Spot) -> str:
@@ -118,6 +118,8 @@ def _read_piece(far_left: str, left: str, piece: str, right: str, far_right: str
         if not piece.isdecimal():
             return number(piece)
         return year(piece) if re.fullmatch(r"(?:19|20)\d\d", piece) else label(piece)
+    if piece in ("<", ">") and (left.isalpha() or right.isalpha() or right == "/"):  # <noise>
+        return piece
     if len(piece) == 1 and piece.lower() in SYMBOLS and not (left.isdecimal() and piece in _BETWEEN_NUMBERS):
         return read_symbol(piece, spot)
     if piece[0].isalpha() or piece[0] > "\u2bff":

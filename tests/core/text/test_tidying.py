@@ -22,7 +22,7 @@ from phoasr.core.text import place_tones, plain_words, strip_accents, tidy, unsp
         ("vâng<SC>không", "vâng <sc> không"),
         ("vui quá 😀❤️ !", "vui quá!"),
         ("ông nói , rồi đi .", "ông nói, rồi đi."),
-        ("A &amp; B ２５％", "A & B 25%"),
+        ("<i>A</i> &amp; B ２５％", "A & B 25%"),
     ],
 )
 def test_tidy(messy, clean):
