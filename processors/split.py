@@ -183,7 +183,7 @@ class _Placing:
         candidates = candidates[np.argsort(rank[candidates])]
         chosen: list[int] = []
         total, most = 0.0, np.count_nonzero(seconds) - spare
-        for candidate in candidates:
+        for candidate in candidates.tolist():
             if total >= wanted or len(chosen) >= most:
                 break
             if total + seconds[candidate] <= 1.5 * wanted:

@@ -42,9 +42,9 @@ def _read(name: str, folder: Path, followed: tuple[Path, ...]) -> Settings:
         raise unknown_name("recipe or recipe file", name, recipe_names())
     if file in followed:
         raise PhoasrError(f"The recipe {name} extends itself.")
-    settings = _parse(read_text(file), f"The recipe {name}") or {}
+    settings = _parse(read_text(file), f"The recipe {name}")
     if not isinstance(settings, dict):
-        raise PhoasrError(f"The recipe {name} must be YAML with a step's name as each key.")
+        raise PhoasrError(f"The recipe {name} is empty, or is not YAML with a step's name as each key.")
     sources = settings.get("sources")
     for source in sources.values() if isinstance(sources, dict) else ():
         if isinstance(source, dict) and source.get("path"):

@@ -80,14 +80,20 @@ class Recipe:
         steps = {name: self._step(name, source) for name in STEP_NAMES if name in wanted}
         return {name: step for name, step in steps.items() if step and step.enabled}
 
+    def _step_settings(self, name: str, source: str | None) -> Settings:
+        return merged(_section(self.settings, name), _section(self.sources.get(source or "", {}), name))
+
     def _step(self, name: str, source: str | None) -> Step | None:
-        own = _section(self.sources.get(source or "", {}), name)
-        settings = merged(_section(self.settings, name), own)
-        # A step that is off, with nothing to validate, is not even imported.
-        if settings.get("enabled") is False or (name == "classify" and not settings):
+        settings = self._step_settings(name, source)
+        # It is off until it has a model, and then need not be imported.
+        if name == "classify" and settings.keys() <= {"enabled"}:
             return None
-        where = f"sources.{source}.{name}" if own else name
+        where = f"sources.{source}.{name}" if name in self.sources.get(source or "", {}) else name
         _check_keys(settings, [key for key in step_class(name).model_fields if key != "fitted"], f"{where}.")
+        if "tone_style" in step_class(name).model_fields and (
+            style := self._step_settings("clean", source).get("tone_style")
+        ):
+            settings = {"tone_style": style} | settings
         step = _validated(step_class(name), settings, where)
         return step if name != "classify" or step.models() else None
 

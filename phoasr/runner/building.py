@@ -53,7 +53,9 @@ def build(
         by_name = {job.name: job for job in jobs}
         seniority = store.seniority(list(by_name))
         forget_damaged_shards(store)
-        builds = start_builds(store, [by_name[name] for name in seniority if name in by_name], chosen.build, True)
+        builds = start_builds(
+            store, [by_name[name] for name in seniority if name in by_name], chosen.build, in_build=True
+        )
         for index, each in enumerate(builds):
             each.run_steps(devices, chosen.build.extended)
             each.join(builds[:index])

@@ -33,9 +33,7 @@ def apply_corrections(builds: list[SourceBuild], corrections: Corrections, devic
     """Only the rows with a decision are processed again."""
     matched: set[object] = set()
     for build in builds:
-        build.shards = run_pass(
-            build.shards, lambda shard, build=build: _steps(build, shard, corrections, matched), devices
-        )  # type: ignore[misc]
+        build.shards = run_pass([(each, _steps(build, each, corrections, matched)) for each in build.shards], devices)
     entries = len(corrections.clips) + len(corrections.speakers) + len(corrections.recordings)
     if entries > len(matched):
         note(f"{entries - len(matched)} of the {entries} corrections match no row with usable audio.")

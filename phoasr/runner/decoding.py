@@ -25,8 +25,9 @@ _CHUNK_ROWS = 32
 _CHUNK_BYTES = 4 << 20
 # `raw` stores no larger file: only a recording that was rejected whole can be.
 _MAX_RAW_BYTES = 64 << 20
-# Cutting may take this many times a recording's length, and loading its model this many seconds.
-_CUT_SLOWNESS = 5
+# Before it counts as hung, work on a recording may take this share of its length, many times what it should.
+_CUTTING_SHARE = 0.25
+_ALIGNING_SHARE = 2
 _LOAD_SECONDS = 600
 # What native decoders and resamplers raise when a header lies.
 _DAMAGED_FILE_ERRORS = (ValueError, RuntimeError, ArithmeticError, MemoryError, EOFError)
@@ -61,9 +62,10 @@ class Preparation:
             yield self._finish(clip)
             return
         if self.segment.wants(row):
+            length = _seconds(row) or 3600
+            self._allow(_LOAD_SECONDS + _ALIGNING_SHARE * length if with_model else _CUTTING_SHARE * length)
             if not with_model and self.segment.needs_model(row):
                 raise _NeedsModel
-            self._allow(_CUT_SLOWNESS * (_seconds(row) or 3600) + _LOAD_SECONDS * with_model)
         yield from map(self._finish, self.segment.cut(row))
 
     def failed(self, row: Row, particulars: str) -> Row:

@@ -6,7 +6,7 @@ A file's name holds a key of its content, so a file that exists is right and is 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
@@ -20,6 +20,7 @@ from phoasr.runner.shards import (
     AUDIO_ONLY,
     AudioKind,
     Shard,
+    each_row,
     has_cleaned_audio,
     open_audio,
     with_audio_feature,
@@ -137,20 +138,29 @@ class Layout:
                 writer = stack.enter_context(write_rows(shard.store, path, schema))
                 for index in file.indices:
                     destinations[index].append((file.audio, writer))
-            rows = (row for batch in shard.table().to_batches(100) for row in batch.to_pylist())
-            for index, stored in enumerate(rows):
-                row = stored | settled[index]
+            first = replace(shard, layers=shard.layers[:1])
+            for index, (as_read, stored) in enumerate(
+                zip(each_row(first.table()), each_row(shard.table()), strict=True)
+            ):
                 for kind, writer in destinations[index]:
+                    audio = readers[kind][stored["id"]] if kind else None
                     if kind == "raw":
-                        writer.add(row | {"audio": readers[kind][stored["id"]], "text": row["raw_text"]})
-                    elif kind == "cleaned":
-                        # The name tells readers and the Hub's viewer the format.
-                        clip = (readers[kind][stored["id"]] or {}) | {"path": f"{row['audio_hash']}.flac"}
-                        # Trainers read `extended`, where a rejected row's times would pass for good ones.
-                        words = None if row["rejected"] and row.get("extended") else row["words"]
-                        writer.add(row | {"audio": clip, "words": words})
+                        writer.add(_raw_row(as_read, settled[index], audio))
                     else:
-                        writer.add({column: row[column] for column in _ANONYMOUS} if is_removed(row) else row)
+                        writer.add(_processed_row(stored | settled[index], audio))
+
+
+def _raw_row(as_read: Row, settled: Row, audio: Row | None) -> Row:
+    return as_read | {"id": settled["id"], "license": settled["license"], "audio": audio, "text": as_read["raw_text"]}
+
+
+def _processed_row(row: Row, audio: Row | None) -> Row:
+    if audio is None:
+        return {column: row[column] for column in _ANONYMOUS} if is_removed(row) else row
+    # Trainers read `extended`, where a rejected row's times would pass for good ones.
+    words = None if row["rejected"] and row.get("extended") else row["words"]
+    # The name tells readers and the Hub's viewer the format.
+    return row | {"audio": audio | {"path": f"{row['audio_hash']}.flac"}, "words": words}
 
 
 def _describe(shard: Shard, path: str, file: _File, all_rows: list[Row]) -> DataFile:

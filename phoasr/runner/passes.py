@@ -31,23 +31,21 @@ def fit_steps(steps: Sequence[Step], shards: Sequence[Shard], devices: Devices) 
     store = shards[0].store
     paths = {step.name: fit_path(step, shards) for step in steps if type(step).fit is not Step.fit}
     if unfitted := [step for step in steps if step.name in paths and not store.exists(paths[step.name])]:
-        with_models = _has_models(unfitted)
-        call(devices.pool(True) if with_models else None, _fit, unfitted, shards)
+        call(devices.pool(with_models=True) if _has_models(unfitted) else None, _fit, unfitted, shards)
     fits = {name: store.read_json(path) for name, path in paths.items()}
     return [step.model_copy(update={"fitted": fits.get(step.name)}) for step in steps]
 
 
-def run_pass(shards: Sequence[Shard], steps_for: Callable[[Shard], Sequence[Step]], devices: Devices) -> list[Shard]:
+def run_pass(plans: Sequence[tuple[Shard, Sequence[Step]]], devices: Devices) -> list[Shard]:
     """The shards with the columns of their steps."""
     # A fit can be large, and shards mostly share their steps.
-    keys: dict[int, str] = {}
-    plans = [(shard, steps_for(shard)) for shard in shards]
+    distinct = {id(step): step for _, steps in plans for step in steps}
+    keys = {identity: step_key(step) for identity, step in distinct.items()}
     finished, tasks = [], []
     for shard, steps in plans:
         stages = [shard]
         for step in steps:
-            key = keys.get(id(step)) or keys.setdefault(id(step), step_key(step))
-            stages.append(stages[-1].after(step.name, digest(stages[-1].key, key)))
+            stages.append(stages[-1].after(step.name, digest(stages[-1].key, keys[id(step)])))
         finished.append(stages[-1])
         if (first := next((index for index, stage in enumerate(stages[1:]) if not stage.done), None)) is not None:
             tasks.append((stages[first:], steps[first:]))
@@ -56,7 +54,7 @@ def run_pass(shards: Sequence[Shard], steps_for: Callable[[Shard], Sequence[Step
     names = dict.fromkeys(step.name for _, steps in tasks for step in steps)
     pool = devices.pool(any(_has_models(steps) for _, steps in tasks))
     total = sum(len(stages[0].table({"rejected"})) for stages, _ in tasks)
-    with progress(None, f"{shards[0].source}: {', '.join(names)}", total=total) as bar:
+    with progress(None, f"{finished[0].source}: {', '.join(names)}", total=total) as bar:
         if pool:
             for rows in call_each(pool, run_shard, tasks):
                 bar.update(rows)
@@ -87,7 +85,7 @@ def run_shard(stages: Sequence[Shard], steps: Sequence[Step], advance: Callable[
 
 
 def _fit(steps: Sequence[Step], shards: Sequence[Shard]) -> None:
-    corpus = read_corpus(shards, getattr(steps[0], "reads", None))
+    corpus = read_corpus(shards, steps[0].reads if len(steps) == 1 else None)
     for step in steps:
         shards[0].store.write_json(fit_path(step, shards), step.fit(corpus).fitted)
 

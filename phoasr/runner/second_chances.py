@@ -18,11 +18,6 @@ def _rejecting_step(row: Row) -> str | None:
     return row["rejected"] and row["rejected"].partition(":")[0]
 
 
-def _given_text(row: Row) -> str | None:
-    """A label that `transcribe` rejected is none."""
-    return None if _rejecting_step(row) == "transcribe" else row["text"]
-
-
 class _Rerun(Step):
     steps: tuple[Step, ...] = ()
 
@@ -42,7 +37,7 @@ class Extend(_Rerun):
 
     name: ClassVar[str] = "extend"
     writes: ClassVar[dict[str, pa.DataType]] = {
-        column: COLUMNS[column] for column in ("text", "spoken_text", "text_origin")
+        column: COLUMNS[column] for column in ("raw_text", "text", "spoken_text", "text_origin")
     } | {"extended": pa.bool_()}
 
     # Also label rows that have no text, and keep those that `verify` found wrong.
@@ -63,7 +58,7 @@ class Extend(_Rerun):
         for row in rows:
             row["extended"] = row["rejected"] is None and bool(row["text"])
         waiting = [row for row in rows if self._takes(row)]
-        copies = [row | {"rejected": None, "text": _given_text(row)} for row in waiting]
+        copies = [row | {"rejected": None} for row in waiting]
         self.rerun(copies)
         for row, copy in zip(waiting, copies, strict=True):
             if copy["rejected"] is None and copy["text"]:
@@ -74,7 +69,7 @@ class Extend(_Rerun):
         step = _rejecting_step(row)
         if step not in ("classify", "balance", "transcribe", "verify") or row["split"] not in (None, "train"):
             return False
-        return self.doubtful or (step != "verify" and bool(_given_text(row)))
+        return self.doubtful or (step != "verify" and bool(row["text"]))
 
 
 class Correct(_Rerun):

@@ -198,6 +198,10 @@ def has_cleaned_audio(row: Row) -> bool:
     return row["audio_hash"] is not None
 
 
+def each_row(table: pa.Table) -> Iterator[Row]:
+    return (row for batch in table.to_batches(_GROUP_ROWS) for row in batch.to_pylist())
+
+
 def read_table(shards: Iterable[Shard], columns: Collection[str] | None) -> pa.Table:
     return pa.concat_tables(shard.table(columns) for shard in shards)
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from phoasr.core.errors import PhoasrError
 from phoasr.core.rows import Row
 from phoasr.processors import Corpus, Step
+from phoasr.processors.balance import Balance
 from phoasr.processors.split import Split
 from phoasr.recipes import BuildSettings
 from phoasr.runner.decoding import Decoders
@@ -19,7 +20,7 @@ from phoasr.runner.ingest import Ingest
 from phoasr.runner.passes import PASSES, fit_path, fit_steps, run_pass
 from phoasr.runner.planning import Job
 from phoasr.runner.second_chances import Extend
-from phoasr.runner.shards import Shard, read_table
+from phoasr.runner.shards import Shard, each_row, read_table
 from phoasr.runner.store import Store
 
 
@@ -45,7 +46,7 @@ class SourceBuild:
             if names == PASSES[-1] and extended != "none":
                 # Before `align`, whose settings then do not redo it.
                 steps.insert(len(steps) - ("align" in self.steps), Extend.of(self.steps, doubtful=extended == "all"))
-            self.shards = run_pass(self.shards, lambda _, steps=steps: steps, devices)  # type: ignore[misc]
+            self.shards = run_pass([(shard, steps) for shard in self.shards], devices)
 
     def join(self, earlier: Sequence["SourceBuild"]) -> None:
         """Find this source's splits and ids, giving way to the sources that came before it."""
@@ -78,12 +79,12 @@ class SourceBuild:
 
     def _audio_splits(self) -> pa.Table:
         table = self._cleaned(("id", "split"))
-        places = (self.place(row) for batch in table.to_batches() for row in batch.to_pylist())
+        places = map(self.place, each_row(table))
         splits = pa.array([None if leak else split for split, leak in places], pa.string())
         return pa.table({"audio_hash": table["audio_hash"], "split": splits}).drop_null()
 
 
-def start_builds(store: Store, jobs: Sequence[Job], settings: BuildSettings, in_build: bool) -> list[SourceBuild]:
+def start_builds(store: Store, jobs: Sequence[Job], settings: BuildSettings, *, in_build: bool) -> list[SourceBuild]:
     """Cut and clean every source. Outside a build no raw audio is kept, and only what a source marks is cut."""
     builds = []
     with ExitStack() as stack:
@@ -101,4 +102,4 @@ def start_builds(store: Store, jobs: Sequence[Job], settings: BuildSettings, in_
 
 
 def _is_idle(step: Step) -> bool:
-    return step.name == "balance" and not step.caps()  # type: ignore[attr-defined]
+    return isinstance(step, Balance) and not step.caps()

@@ -74,7 +74,7 @@ def _through_shards(name: str, job: Job, recipe: Recipe, scratch: str) -> Iterat
 
     store = Store(Path(scratch, "build"))
     with store.claimed(), Devices() as devices:
-        (build,) = start_builds(store, [job], recipe.build, False)
+        (build,) = start_builds(store, [job], recipe.build, in_build=False)
         build.run_steps(devices)
         build.join([])
     for text in build.steps[name].notes():

@@ -9,7 +9,7 @@ from phoasr.core.progress import note
 from phoasr.core.rows import Row
 from phoasr.processors import Corpus
 from phoasr.processors.balance import Balance
-from phoasr.runner.shards import read_table
+from phoasr.runner.shards import each_row, read_table
 from phoasr.runner.source_build import SourceBuild
 
 _REGIONS = ("north", "central", "south")
@@ -48,7 +48,6 @@ def _key(build: SourceBuild, id: str) -> str:
 def _training_rows(build: SourceBuild) -> pa.Table:
     table = read_table(build.shards, {"id", "split", "region", "duration", "rejected"})
     table = table.filter(pc.field("rejected").is_null() & pc.field("region").isin(_REGIONS))
-    rows = (row for batch in table.to_batches() for row in batch.to_pylist())
-    table = table.filter(pa.array([build.place(row) == ("train", None) for row in rows], pa.bool_()))
+    table = table.filter(pa.array([build.place(row) == ("train", None) for row in each_row(table)], pa.bool_()))
     ids = pa.array([_key(build, id) for id in table["id"].to_pylist()], pa.string())
     return pa.table({"id": ids, "region": table["region"], "duration": table["duration"]})

@@ -56,6 +56,10 @@ def test_a_file_extends_another_and_overrides_come_last(tmp_path):
     assert "verify" in recipe.steps("b") and "verify" not in recipe.steps("a")
 
 
+def test_labels_follow_the_tone_style_of_clean():
+    assert checked("light", "clean.tone_style=hoà").steps(None)["transcribe"].tone_style == "hoà"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
