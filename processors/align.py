@@ -8,16 +8,15 @@ from typing import Any, ClassVar, Self
 import pyarrow as pa
 from pydantic import Field, model_validator
 
-from phoasr.core import audio
 from phoasr.core.errors import BadRow
-from phoasr.core.models.aligners import AlignerKind, Alignment, Readings, Span, load_aligner
+from phoasr.core.models.aligners import AlignerKind, Alignment, Span, load_aligner
 from phoasr.core.rows import COLUMNS, TIME_GRID, Row, Word, reject
 from phoasr.core.text import SPEAKER_CHANGE, expand_words, plain_words
+from phoasr.processors.listening import clips_by_language
 from phoasr.processors.step import Corpus, Step
 
 _SAMPLE, _FEWEST = 40, 8
 _BATCH_ROWS = 256
-_MIN_SECONDS, _MAX_SECONDS = 0.1, 30
 # A wrong transcript mostly scores below this, with any model.
 _LOWEST_LIMIT = 0.1
 
@@ -29,6 +28,7 @@ class Align(Step):
     """
 
     name: ClassVar[str] = "align"
+    version: ClassVar[int] = 2
     writes: ClassVar[dict[str, pa.DataType]] = {
         "words": COLUMNS["words"],
         "spoken_text": COLUMNS["spoken_text"],
@@ -100,16 +100,14 @@ class Align(Step):
         return self._fit.get("min_score", _LOWEST_LIMIT) if self.min_score is None else self.min_score
 
     def _align(self, rows: list[Row], extra_delay: float) -> Iterator[tuple[Row, Alignment | BadRow]]:
+        """Each row with its result, except those without a text or a clip, which are rejected."""
+        for row in rows:
+            if not _written(row):
+                reject(row, self.name, "no text")
+        rows = [row for row in rows if _written(row)]
         for first in range(0, len(rows), _BATCH_ROWS):
-            by_language: dict[str, list[tuple[Row, audio.Samples, Readings]]] = {}
-            for row in rows[first : first + _BATCH_ROWS]:
-                try:
-                    job = (row, _clip(row), [ways for word, ways in _readings(row) if word != SPEAKER_CHANGE])
-                    by_language.setdefault(row["language"], []).append(job)
-                except BadRow as reason:
-                    yield row, reason
-            for language, jobs in by_language.items():
-                own, clips, readings = zip(*jobs, strict=True)
+            for language, own, clips in clips_by_language(self.name, rows[first : first + _BATCH_ROWS]):
+                readings = [[ways for word, ways in _readings(row) if word != SPEAKER_CHANGE] for row in own]
                 aligner = load_aligner(self.aligner, self.model, extra_delay=extra_delay, python=self.python)
                 yield from zip(own, aligner.align(clips, readings, language), strict=True)
 
@@ -135,27 +133,19 @@ def _delay(delays: list[float]) -> float:
     return round(median(delays), 2)
 
 
-def _clip(row: Row) -> audio.Samples:
-    channels, rate = audio.decode(row["audio"] or "", end=_MAX_SECONDS + 0.1)
-    if len(channels) > _MAX_SECONDS * rate:
-        raise BadRow(f"too long (over {_MAX_SECONDS} s)")
-    if len(channels) < _MIN_SECONDS * rate:
-        raise BadRow(f"too short ({len(channels) / rate:.2f} s)")
-    return audio.resample(audio.to_mono(channels), rate)
+def _written(row: Row) -> list[str]:
+    return [word for word in (row["text"] or "").split() if word != SPEAKER_CHANGE]
 
 
 def _readings(row: Row) -> list[tuple[str, Sequence[str]]]:
     """Each written word with the ways to say it."""
-    written = (row["text"] or "").split()
-    if not set(written) - {SPEAKER_CHANGE}:
-        raise BadRow("no text")
+    written = row["text"].split()
     if len(row.get("readings") or ()) == len(written):
         return list(zip(written, row["readings"], strict=True))
     return list(expand_words(row["text"], row["language"]))
 
 
 def _words(row: Row, spans: list[Span]) -> list[Word]:
-    written = [word for word in row["text"].split() if word != SPEAKER_CHANGE]
     earlier = row["words"] or [{}] * len(spans)
     if len(earlier) != len(spans):
         # The text has changed since those words were timed.
@@ -168,7 +158,7 @@ def _words(row: Row, spans: list[Span]) -> list[Word]:
             score=span.score and round(span.score, 3),
             speaker=old.get("speaker") or row["speaker"],
         )
-        for word, span, old in zip(written, spans, earlier, strict=True)
+        for word, span, old in zip(_written(row), spans, earlier, strict=True)
     ]
 
 

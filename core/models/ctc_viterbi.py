@@ -58,7 +58,7 @@ def build_graph(
 
     ends = [0]
     for word, readings in enumerate(words):
-        last_tokens, prices = [], _prices(readings, margin)
+        last_tokens, prices = [], reading_prices(readings, margin)
         for reading, tokens in enumerate(readings):
             before = ends
             for place, token in enumerate(tokens):
@@ -76,7 +76,7 @@ def build_graph(
     return Graph(tokens_, words_, readings_, np.array(costs, np.float32), *links)
 
 
-def _prices(readings: Sequence[Tokens], margin: float) -> list[float]:
+def reading_prices(readings: Sequence[Tokens], margin: float) -> list[float]:
     """What each reading costs. Skipping has no state to charge, so the others are priced against it."""
     # A model that hears badly would rather have fewer tokens to account for.
     prices = [0.0, *(margin * (1 + max(0, len(readings[0]) - len(tokens)) / 3) for tokens in readings[1:])]

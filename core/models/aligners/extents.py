@@ -60,7 +60,11 @@ class Loudness:
         # The clip's own edges count as endless quiet.
         lulls[lulls[:, 0] < 0, 0], lulls[lulls[:, 1] > self.seconds - _STEP / 2, 1] = -np.inf, np.inf
         lulls = lulls[np.diff(lulls)[:, 0] >= _LULL - 1e-6]
-        return (lulls[0, 0], lulls[-1, 1]) if np.diff(lulls).sum() >= _PAUSE - 1e-6 else None
+        lengths = np.diff(lulls)[:, 0] + 1e-6
+        if lengths.sum() < _PAUSE:
+            return None
+        # What follows a short lull is still the word: a released consonant, or the rest of a broken tone.
+        return lulls[np.argmax(lengths >= _PAUSE), 0], lulls[-1, 1]
 
     def dip(self, near: float, spread: float) -> float:
         """The quietest moment, weighed against its distance from `near`."""
