@@ -26,8 +26,10 @@ def aligned_words(
     """The words side by side, with None opposite one that was deleted or inserted."""
     return [
         pair
-        for _, start, end, heard_start, heard_end in Levenshtein.opcodes(reference_words, hypothesis_words)
-        for pair in zip_longest(reference_words[start:end], hypothesis_words[heard_start:heard_end])
+        for run in Levenshtein.opcodes(reference_words, hypothesis_words)
+        for pair in zip_longest(
+            reference_words[run.src_start : run.src_end], hypothesis_words[run.dest_start : run.dest_end]
+        )
     ]
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phoasr.core import audio
-from phoasr.core.audio import SAMPLE_RATE, Samples
+from phoasr.core.audio import MAX_CLIP_SECONDS, SAMPLE_RATE, Samples
 from phoasr.core.errors import BadRow
 from phoasr.core.progress import progress
 from phoasr.core.rows import TIME_GRID, Word, on_grid
@@ -20,12 +20,10 @@ from phoasr.core.text import SPEAKER_CHANGE
 from phoasr.transcription.formats import Transcription
 from phoasr.transcription.speech_model import Heard, SpeechModel, words_of
 
-_WINDOW_SECONDS = 30
 # Whisper invents words in long silences, so no clip holds one.
-_LENGTHS = Lengths(shortest=0.5, longest=_WINDOW_SECONDS, usual=_WINDOW_SECONDS, pause=3.0)
+_LENGTHS = Lengths(shortest=0.5, longest=MAX_CLIP_SECONDS, usual=MAX_CLIP_SECONDS, pause=3.0)
 # In seconds. The detector takes the onset of a tone for a moment of speech.
 _LEAST_SPEECH = 0.25
-_BATCH_CLIPS = 32
 _DETECTION_CLIPS = 3
 _SHORTEST_RETRIED_SECONDS = 6
 
@@ -84,6 +82,10 @@ class _Clip(NamedTuple):
 
 def run_jobs(model: SpeechModel, jobs: Iterable[Job], seconds: float | None) -> Iterator[Job]:
     """The jobs, done, in their order. One batch of audio is held at a time. `seconds` is the expected total."""
+    from phoasr.core.models.device import best_device
+
+    # A CPU gains nothing from more clips at once, and its progress would show less often.
+    batch_clips = 16 if best_device().type == "cpu" else 64
     waiting: list[Job] = []
     batch: list[_Clip] = []
     earlier_seconds = 0.0
@@ -92,7 +94,7 @@ def run_jobs(model: SpeechModel, jobs: Iterable[Job], seconds: float | None) -> 
             try:
                 for clip in _with_language(model, job, _clips(job)):
                     batch.append(clip)
-                    if len(batch) == _BATCH_CLIPS:
+                    if len(batch) == batch_clips:
                         _hear(model, batch)
                         bar.update(round(earlier_seconds + clip.start) - bar.n)
                         yield from waiting
@@ -112,11 +114,11 @@ def _clips(job: Job) -> Iterator[_Clip]:
         recording = Recording(job.audio, stream.rate, span.get("start") or 0.0, span.get("end"), channel)
     if job.as_one_clip:
         # Headers can be wrong, so the length is found by reading just past the window.
-        (samples,) = recording.clips([(0, _WINDOW_SECONDS + TIME_GRID)])
+        (samples,) = recording.clips([(0, MAX_CLIP_SECONDS + TIME_GRID)])
         job.seconds = len(samples) / SAMPLE_RATE
         if job.seconds < 0.1:
             raise BadRow(f"too short ({job.seconds:.2f} s)")
-        if job.seconds <= _WINDOW_SECONDS:
+        if job.seconds <= MAX_CLIP_SECONDS:
             yield _Clip(job, 0.0, samples, cut=False)
             return
     activity = listen(recording)

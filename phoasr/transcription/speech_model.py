@@ -69,7 +69,7 @@ class _Whisper:
 
     def hear(self, clips: Sequence[Samples], language: str | None, word_times: bool) -> list[Heard]:
         hypotheses = self._whisper.transcribe(clips, language or "")
-        heard = [Heard(text, [], looped=not confidence) for text, confidence, _ in hypotheses]
+        heard = [Heard(one.text, [], looped=not one.confidence) for one in hypotheses]
         if not word_times:
             return heard
         return _timed(heard, clips, self._aligner.align(clips, _as_written(heard), language or ""))
