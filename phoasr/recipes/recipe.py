@@ -85,17 +85,15 @@ class Recipe:
 
     def _step(self, name: str, source: str | None) -> Step | None:
         settings = self._step_settings(name, source)
-        # It is off until it has a model, and then need not be imported.
-        if name == "classify" and settings.keys() <= {"enabled"}:
+        # It runs only where a recipe asks for it.
+        if name == "classify" and not settings:
             return None
         where = f"sources.{source}.{name}" if name in self.sources.get(source or "", {}) else name
         _check_keys(settings, [key for key in step_class(name).model_fields if key != "fitted"], f"{where}.")
-        if "tone_style" in step_class(name).model_fields and (
-            style := self._step_settings("clean", source).get("tone_style")
-        ):
+        style = self._step_settings("clean", source).get("tone_style")
+        if style and "tone_style" in step_class(name).model_fields:
             settings = {"tone_style": style} | settings
-        step = _validated(step_class(name), settings, where)
-        return step if name != "classify" or step.models() else None
+        return _validated(step_class(name), settings, where)
 
 
 def merged(base: Settings, top: Settings) -> Settings:

@@ -57,7 +57,7 @@ class Estimate:
         ]
         hours = sum(each.hours or 0 for each in self.sources)
         download = sum(each.download_bytes or 0 for each in self.sources)
-        lines.append(["all", "", f"{hours:,.2f}", _size(download), ""])
+        lines.append(["all", "", f"{hours:,.2f}", _size(download or None), ""])
         models = [["model", "steps"], *([model, ", ".join(steps)] for model, steps in self.models.items())]
         totals = [
             f"Disk: about {_size(self.disk_bytes)}, beside the models.",

@@ -41,7 +41,7 @@ def run_step(
     chosen = read_recipe(recipe, {f"{name}.enabled": True, **(settings or {})}, language, limit)
     (job,) = plan_jobs(source, chosen, (*_BEFORE.get(name, ("segment", "clean")), name))
     if name not in job.steps:
-        raise PhoasrError(f"{name} is off for {job.name}: it is not enabled there, or needs {name}.model.")
+        raise PhoasrError(f"{name} is turned off for {job.name}. Remove the setting that does that.")
     check_models([job])
     out = Path(out)
     if out.is_dir() or (out.exists() and Path(job.source.origin) == out.resolve()):

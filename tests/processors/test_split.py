@@ -119,7 +119,7 @@ def test_works_with_a_users_dataset():
 
     dataset = Dataset.from_list([{"id": f"c{n}", "speaker": f"s{n % 20}", "duration": 20.0} for n in range(200)])
     capped = dataset.filter(Balance(speaker_minutes=1).fit(Corpus.of(dataset)).keeps)
-    placed = capped.map(Split().fit(Corpus.of(capped)))
+    placed = capped.map(Split().fit(Corpus.of(capped)), batched=True)
     assert Counter(placed["split"]) == {"train": 54, "validation": 3, "test": 3}
 
 
