@@ -18,12 +18,14 @@ COUNTED = (
 
 DAY = cue("ngày, mùng, mồng")
 DAY_PART = cue("sáng, trưa, chiều, tối, đêm, khuya, hôm, rạng sáng, nay, qua, mai, sớm")
+WEEKDAY = cue("thứ hai, thứ ba, thứ tư, thứ năm, thứ sáu, thứ bảy, chủ nhật")
 DATE = (
     DAY
+    | WEEKDAY
     | DAY_PART
     | cue("""
-    dịp, lễ, tết, phiên, hạn chót, hết, quốc khánh, đường, công viên, chủ nhật, thứ hai, thứ ba, thứ tư, thứ năm,
-    thứ sáu, thứ bảy, sinh, sinh nhật, kỷ niệm, sự kiện, phụ nữ, thiếu nhi, lao động, nhà giáo, valentine, khai giảng
+    dịp, lễ, tết, phiên, hạn chót, hết, quốc khánh, đường, công viên, sinh, sinh nhật, kỷ niệm, sự kiện,
+    phụ nữ, thiếu nhi, lao động, nhà giáo, valentine, khai giảng
     """)
 )
 SOMETIMES_DATE = cue("từ, đến, tới, vào, trước, sau, và, kể từ, việt nam")
@@ -41,7 +43,7 @@ ORDINAL = cue("thứ, hạng")
 
 CLOCK = cue("lúc, hồi, vào, khung giờ, giờ")
 SOMETIMES_CLOCK = cue("từ, đến, tới, khoảng, trước, sau, gần, hơn, đúng")
-AFTER_CLOCK = cue("sáng, trưa, chiều, tối, đêm, khuya, rạng sáng, ngày, hôm, cùng ngày, hằng ngày, hàng ngày")
+AFTER_CLOCK = WEEKDAY | cue("sáng, trưa, chiều, tối, đêm, khuya, rạng sáng, ngày, hôm, cùng ngày")
 WEIGHT = cue("nặng, lượng, gói, chứa, ăn, uống, thêm, cho, dùng, đường, muối, bột, thịt, vàng, cân, protein, túi")
 NETWORK = cue("""
     mạng, sóng, công nghệ, kết nối, sim, trạm, phủ, gói cước, cước, điện thoại, smartphone, viễn thông, di động,
@@ -69,6 +71,7 @@ SCORE = cue("""
 FROM = cue("từ, khoảng, tầm, chừng, cấp")
 
 ADDRESS = cue("số, nhà, hẻm, ngõ, ngách, kiệt, địa chỉ, lô, tại, ở")
+PLACE = cue("ở, tại, về, đến, thuộc, trên, ngụ, quê")
 STREET = cue("đường, phố, phường, quận, hẻm, ngõ, ấp, khu phố")
 LABEL = cue("""
     lớp, số, phòng, lộ, tỉnh lộ, ql, đường, ngõ, hẻm, ngách, nhà, tòa, lô, khu, tổ, cổng, cửa, ghế, điều, khoản, mục,
@@ -81,12 +84,12 @@ DOCUMENT = cue("""
 """)
 PHONE = cue("""
     điện thoại, đt, sđt, hotline, tổng đài, dây nóng, số máy, tel, fax, zalo, máy lẻ, đầu số, gọi số, soạn, tin nhắn,
-    nhắn tin
+    nhắn tin, liên hệ, liên lạc
 """)
 CALL = PHONE | cue("gọi, cảnh sát, cấp cứu, cứu hỏa, khẩn cấp, lực lượng, báo")
 IDENTIFIER = cue("""
-    mã, mã số, số thuế, tài khoản, stk, mst, cmnd, cccd, căn cước, hộ chiếu, số thẻ, otp, pin, mật khẩu, bưu chính,
-    báo danh, số hiệu, seri, isbn, đơn hàng, xác nhận, xác thực, biển số, kiểm soát, bks, định danh, chứng minh
+    mã, mã số, số thuế, tài khoản, stk, mst, cmnd, cccd, căn cước, hộ chiếu, số thẻ, otp, mật khẩu, bưu chính,
+    báo danh, số hiệu, seri, isbn, biển số, bks, định danh
 """)
 PLATE = cue("biển, biển số, bks, bs, kiểm soát, xe")
 

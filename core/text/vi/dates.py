@@ -54,19 +54,26 @@ def month_and_year(month_digits: str, year_digits: str) -> str:
     return f"{month(month_digits)} {{năm|}} {year(year_digits)}"
 
 
+def is_counting(spot: Spot) -> bool:
+    """Whether a unit or a counted thing follows. The `năm` of `năm 1945` is neither."""
+    if spot.following == "năm":
+        return not re.fullmatch(YEAR, spot.later(2)[-1])
+    return spot.before(cues.COUNTED) or spot.following in UNITS
+
+
 def _is_day_and_month(core: str, spot: Spot) -> bool:
     """Whether 3/4, 3-4 or 3.4 is a date, and not a fraction, a range, a score or a decimal."""
     if not (found := DAY_MONTH.fullmatch(core)):
         return False
     first, second, separator = int(found[1]), int(found[2]), core[found.end(1)]
-    is_counting = spot.before(cues.COUNTED) or spot.following in UNITS or spot.following == "năm"
-    if spot.before(cues.AFTER_DATE) or (spot.after(cues.DATE) and not (is_counting and first < second)):
+    if spot.before(cues.AFTER_DATE) or (spot.after(cues.DATE) and not (is_counting(spot) and first < second)):
         return True
-    if is_counting:
-        return spot.following == "năm" and len(spot.later(2)[-1]) == 4 and spot.later(2)[-1].isdecimal()
+    if is_counting(spot):
+        return False
     is_padded = core[0] == "0" or found[2][0] == "0"
     is_introduced = spot.after(cues.SOMETIMES_DATE)
-    is_scheduled = spot.near(cues.SCHEDULE, 5, 2) and (is_introduced or spot.previous in ("là", ""))
+    is_set_off = not spot.previous and spot.near(cues.DAY_PART, 2, 0)  # hôm nay, 21.3
+    is_scheduled = is_set_off or (spot.near(cues.SCHEDULE, 5, 2) and (is_introduced or spot.previous in ("là", "")))
     if separator == ".":
         return is_scheduled or (is_introduced and (is_padded or first > 12 or spot.previous == "vào"))
     if separator == "-":
@@ -105,15 +112,8 @@ def read_date(core: str, spot: Spot) -> str | None:
     return None
 
 
-def _is_clock_time(spot: Spot) -> bool:
-    """Whether the words around a number make it a time of day."""
-    if spot.after(cues.CLOCK) or spot.before(cues.AFTER_CLOCK):
-        return True
-    return (spot.after(cues.SOMETIMES_CLOCK) or spot.near(cues.SCHEDULE, 4, 0)) and not spot.near(cues.WEIGHT, 3, 2)
-
-
 def read_time(core: str, spot: Spot) -> str | None:
-    core = core.lower()
+    is_capital, core = core.isupper(), core.lower()
     if found := _MINUTES_SECONDS.fullmatch(core):
         return f"{in_full(int(found[1]))} phút {_counted(found[2], '{giây|}')}"
     if found := _TWELVE_HOURS.fullmatch(core):
@@ -125,14 +125,18 @@ def read_time(core: str, spot: Spot) -> str | None:
     hours, mark, minutes, seconds, half = found.groups()
     if mark == ":" and (int(hours) > 24 or len(minutes or "") != 2 or spot.after(cues.RATIO | cues.SCORE)):
         return None
-    if mark == "g" and (int(hours) > 24 or not (minutes or hours[0] == "0" or _is_hour_not_gram(hours, spot))):
+    if mark == "g" and (int(hours) > 24 or not (minutes or hours[0] == "0" or _is_hour(hours, is_capital, spot))):
         return None
     return f"{_clock(hours, minutes, seconds, spot.following)} {_half_day(hours, half)}"
 
 
-def _is_hour_not_gram(hours: str, spot: Spot) -> bool:
-    is_network = hours in "23456" and spot.near(cues.NETWORK, 3, 0) and spot.previous != "lúc"
-    return _is_clock_time(spot) and not is_network
+def _is_hour(hours: str, is_capital: bool, spot: Spot) -> bool:
+    """Whether the g of 5g is an hour, and neither a gram nor a network."""
+    may_be_network = 2 <= int(hours) <= 6 and (is_capital or spot.near(cues.NETWORK, 3, 0))
+    if spot.previous == "lúc" or spot.before(cues.AFTER_CLOCK):
+        return True
+    is_hinted = spot.after(cues.SOMETIMES_CLOCK) or spot.near(cues.SCHEDULE, 4, 0)
+    return not may_be_network and (spot.after(cues.CLOCK) or (is_hinted and not spot.near(cues.WEIGHT, 3, 2)))
 
 
 def _counted(digits: str | None, unit: str) -> str:

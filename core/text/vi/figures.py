@@ -14,6 +14,7 @@ _SIGNS = {"-": "{âm|trừ}", "+": "{cộng|dương}", "±": "cộng trừ", "~"
 _LEADING_NUMBER = re.compile(rf"(?:{quantities.CURRENCY_SIGN}|-)?({NUMBER})(.*)")
 _RANGE_FROM_NEGATIVE = re.compile(rf"(-{NUMBER}[^\d-]*)-(-?\d.*)")
 _YEARS = re.compile(rf"{dates.YEAR}([/-])(\d\d|\d{{4}})")
+_SHORT_YEARS = re.compile(r"(\d\d)(/)(\d\d)")
 _ROMAN_PERIOD = re.compile(rf"([IVXivx]{{1,4}})[/.-]{dates.YEAR}")
 _WEEKDAY = re.compile("t([2-7])", re.IGNORECASE)
 _WEEK = cues.DAY_PART | cues.SOMETIMES_DATE | {"cn", "chủ nhật", "hàng tuần", "hằng tuần", "mở cửa", "làm việc"}
@@ -65,7 +66,7 @@ def _read_prefixed(core: str, spot: Spot) -> str | None:
 
 def _read_season(core: str, spot: Spot) -> str | None:
     """2023/24, and years joined by a dash."""
-    if not (found := _YEARS.fullmatch(core)):
+    if not (found := _YEARS.fullmatch(core) or (spot.after(cues.SEASON) and _SHORT_YEARS.fullmatch(core))):
         return None
     first, separator, last = found.groups()
     is_next = int(last) == (int(first) + 1) % 10 ** len(last)
@@ -128,12 +129,8 @@ def _read_date_range(left: str, right: str, spot: Spot) -> list[str] | None:
     if not end or not (start or re.fullmatch(dates.DAY, left)):
         return None
     if end.re is dates.DAY_MONTH and not spot.after(cues.DATE):
-        is_dotted_date = (
-            (spot.after(cues.SOMETIMES_DATE) and int(end[1]) > 12)
-            or spot.near(cues.SCHEDULE, 4, 0)
-            or (start and int(start[1]) > 12)
-        )
-        if spot.after(cues.SHARE) or spot.before(cues.COUNTED) or ("/" not in right and not is_dotted_date):
+        is_hinted = spot.after(cues.SOMETIMES_DATE) or spot.near(cues.SCHEDULE, 4, 0) or (start and int(start[1]) > 12)
+        if spot.after(cues.SHARE) or dates.is_counting(spot) or ("/" not in right and not is_hinted):
             return None
     first = dates.date(spot, *start.groups()) if start else dates.day(left, spot)
     return [f"{dates.day_word(spot)} {first}", _TO, f"{{|ngày}} {dates.date(spot, *end.groups())}"]
@@ -192,6 +189,7 @@ _DIGIT_FIRST = (
     quantities.read_power,
     quantities.read_split_amount,
     quantities.read_dimensions,
+    quantities.read_english_ending,
     quantities.read_amount,
     _read_ratio,
 )

@@ -42,7 +42,7 @@ _CAMEL_PARTS = re.compile("[A-ZĐ]{2,}(?![^A-ZĐ]{2})|[A-ZĐ]?[^A-ZĐ]+|[A-ZĐ]"
 _ROMAN = re.compile("M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})")
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _REGNAL = {1: "đệ nhất", 2: "đệ nhị", 3: "đệ tam", 4: "đệ tứ", 5: "đệ ngũ", 6: "đệ lục"}
-_PLACE_INITIALS = {"q": "quận", "p": "phường", "h": "huyện", "x": "xã"}
+_PLACE_INITIALS = {"q": "quận", "p": "phường", "h": "huyện", "x": "xã", "t": "tỉnh", "đ": "đường"}
 
 
 def spelled(letters: str) -> str:
@@ -108,9 +108,12 @@ def read_place_initial(letter: str, name: str, spot: Spot) -> str | None:
     """Q.1, P. Bến Nghé and H. Bình Chánh, but not the initial of a person."""
     if not (place := _PLACE_INITIALS.get(letter.lower())) or spot.after(cues.PERSON):
         return None
+    if place in ("tỉnh", "đường") and spot.previous.isalpha() and not spot.after(cues.PLACE):
+        return None
     if name.isdecimal():
         return place if letter in "qQpP" and len(name) < 3 else None
-    is_name = name.istitle() and len(name) > 1 and is_syllable(name)
+    second = spot.written(2 if peel(spot.written(1))[1] == name else 1)
+    is_name = letter.isupper() and name.istitle() and is_syllable(name) and second.istitle()
     return place if is_name and not (spot.previous and spot.written(-1).istitle() and spot.start > 1) else None
 
 
@@ -161,7 +164,7 @@ def _read_mixed_case(word: str, spot: Spot) -> str:
 def takes_dot(core: str, spot: Spot) -> bool:
     """Whether a dot after this word marks an abbreviation, as in `TP. Huế`, and so is no full stop."""
     last = core.rpartition(".")[2]
-    if any(entry.written.endswith(".") for entry in ABBREVIATIONS.get(last.lower(), ())):
+    if (entry := ABBREVIATIONS.find(last, spot, any_case=True)) and entry.written.endswith("."):
         return spot.end < len(spot.words) and not is_syllable(last)
     following = peel(spot.written(1))[1]
     is_initial = len(last) == 1 and last.isupper() and not core[0].isdecimal() and spot.end < len(spot.words)

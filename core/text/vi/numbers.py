@@ -22,7 +22,8 @@ _DECIMAL = re.compile(r"(\d+)([.,])(\d+)")
 
 
 def digit_by_digit(text: str) -> str:
-    return " ".join(DIGITS[int(character)] for character in text if character.isdecimal())
+    """The digits of a text, and the letters x that hide some of a phone's or a plate's."""
+    return " ".join(DIGITS[int(sign)] if sign.isdecimal() else "ích" for sign in re.findall(r"[\dxX]", text))
 
 
 def _below_hundred(value: int) -> str:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from phoasr.core.text.characters import PLAIN_NUMERALS, peel
-from phoasr.core.text.choices import either
+from phoasr.core.text.choices import default_reading, either
 from phoasr.core.text.tidying import tidy_characters
 from phoasr.core.text.vi import codes, cues, dates, quantities
 from phoasr.core.text.vi.context import Spot, ends_in_pause, fold
 from phoasr.core.text.vi.figures import read_dashed
+from phoasr.core.text.vi.letters import read_abbreviation
 from phoasr.core.text.vi.numbers import NUMBER, THOUSAND, digit_by_digit, fraction, in_full, integer, number
 
 # No form that the rules know is longer, so their patterns never meet a string that could make them slow.
@@ -17,11 +18,11 @@ MAX_FORM = 120
 # The longest phrase is a formation with spaces, 4 - 1 - 2 - 1 - 2.
 _MAX_WORDS = 9
 _SIGN = re.compile(quantities.CURRENCY_SIGN)
-_MAY_START = re.compile(rf"[+-]?\d|{quantities.CURRENCY_SIGN}|[IVX]+$|[Tt]\d")
+_MAY_START = re.compile(rf"[+-]?\d|{quantities.CURRENCY_SIGN}|[A-ZĐ]+$|[Tt]\d")
 _PLAIN_AMOUNT = re.compile(rf"{NUMBER}(?:-{NUMBER})?")
 _FIRST_GROUP = re.compile(r"(-?)([1-9]\d{0,2})")
-_DIALLED = re.compile(r"\+?\d[\d.()-]*")
-_PHONE = re.compile(r"0[1-9]\d{7,9}|\+\d{9,13}|84[235789]\d{8}")
+_DIALLED = re.compile(r"\+?\d[\d.()-]*x*|x{3,4}")
+_PHONE = re.compile(r"0[1-9][\dx]{7,9}|\+\d{9,13}|84[235789]\d{8,9}")
 _HOTLINE = re.compile(r"1[89]00(?:\d{4}|\d{6})")
 _YEAR_RANGE = re.compile(r"1[89]00[- ](?:1[89]|20)\d\d")
 _LAST_GROUP = re.compile(r"(\d{3})(,\d+)?(\D.*)?")
@@ -45,7 +46,7 @@ def _run_on(spot: Spot) -> Iterator[str]:
     """The words that follow without a pause, as far as the first ordinary one that is not a scale."""
     for index in range(spot.end, min(len(spot.words), spot.start + _MAX_WORDS)):
         core = peel(spot.words[index])[1]
-        is_ordinary = core.isalpha() and fold(core) not in cues.SCALE and core.strip("IVX") and core != "CN"
+        is_ordinary = core.isalpha() and fold(core) not in cues.SCALE and core.strip("x") and not core.isupper()
         if ends_in_pause(spot.words[index - 1]) or is_ordinary or not core or len(core) > MAX_FORM:
             return
         yield tidy_characters(core).translate(PLAIN_NUMERALS)
@@ -59,7 +60,7 @@ def _read_phone(cores: list[str], spot: Spot) -> list[str] | None:
     count = next((index for index, core in enumerate(cores) if not _DIALLED.fullmatch(core)), len(cores))
     for groups in (cores[:end] for end in range(count, 0, -1)):
         written = " ".join(groups)
-        digits = re.sub(r"[^+\d]", "", written)
+        digits = re.sub(r"[^+\dx]", "", written)
         if len(digits) < 4 or (dates.FULL_DATE.match(written) and len(digits) <= 8):
             return None
         place = _covering(spot, len(groups))
@@ -163,6 +164,24 @@ def _read_spaced_dashes(cores: list[str], spot: Spot) -> list[str] | None:
     return said
 
 
+def _read_one_sided_dash(cores: list[str], spot: Spot) -> list[str] | None:
+    """31/8- 3/9 and 31/8 -3/9."""
+    parts = re.split("- | -", " ".join(cores[:2]))
+    if len(parts) != 2 or not all(part[:1].isdecimal() for part in parts):
+        return None
+    said = read_dashed(parts, _covering(spot, 2), spaced=True)
+    return said and [said[0], f"{said[1]} {said[2]}"]
+
+
+def _read_spaced_abbreviation(cores: list[str], spot: Spot) -> list[str] | None:
+    """TN - MT, each part with as many words as it has letters."""
+    for count in (5, 3):
+        if cores[1] == "-" and len(cores) >= count and (pattern := read_abbreviation("".join(cores[:count]), spot)):
+            words = (word for word in default_reading(pattern).split() if word != "và")
+            return ["{|và}" if core == "-" else " ".join(islice(words, len(core))) for core in cores[:count]]
+    return None
+
+
 def _read_mixed_fraction(cores: list[str], spot: Spot) -> list[str] | None:
     """5 1/2."""
     if not (found := re.fullmatch(r"([1-7])/([2-8])", cores[1])) or found[1] >= found[2]:
@@ -179,5 +198,7 @@ _RULES = (
     _read_spaced_thousands,
     _read_price,
     _read_spaced_dashes,
+    _read_one_sided_dash,
+    _read_spaced_abbreviation,
     _read_mixed_fraction,
 )

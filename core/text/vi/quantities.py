@@ -5,7 +5,7 @@ import re
 from phoasr.core.text.choices import either
 from phoasr.core.text.vi import cues
 from phoasr.core.text.vi.context import Spot, cue, fold
-from phoasr.core.text.vi.dates import day, month
+from phoasr.core.text.vi.dates import day, is_counting, month
 from phoasr.core.text.vi.numbers import (
     NUMBER,
     THOUSAND,
@@ -98,43 +98,41 @@ def read_price(core: str, spot: Spot) -> str | None:
 def read_bare_number(text: str, spot: Spot) -> str:
     """A number on its own, read by the words around it."""
     if not text.isdecimal():
-        following = spot.following.partition("/")[0]
-        is_measured = (
-            spot.before(cues.COUNTED)
-            or spot.after(cues.SHARE | cues.FROM)
-            or following in UNITS
-            or following in cues.COUNTED
-        )
-        is_round = text.endswith("00") and following[:1].isalpha() and following not in cues.SCALE
-        return number(text, measured=is_measured, whole=is_round or following in ("đồng", "đ", "vnđ", "vnd", "người"))
+        return _read_punctuated(text, spot)
+    return _read_long(text, spot) if len(text) > 2 else _read_short(text, spot)
+
+
+def _read_punctuated(text: str, spot: Spot) -> str:
+    following = spot.following.partition("/")[0]
+    is_measured = following in UNITS or following in cues.COUNTED or spot.before(cues.COUNTED)
+    is_round = text.endswith("00") and following[:1].isalpha() and following not in cues.SCALE
+    is_whole = is_round or following in ("đồng", "đ", "vnđ", "vnd", "người")
+    return number(text, measured=is_measured or spot.after(cues.SHARE | cues.FROM), whole=is_whole)
+
+
+def _read_long(digits: str, spot: Spot) -> str:
+    is_emergency = digits in ("111", "112", "113", "114", "115", "911") and spot.near(cues.CALL, 3, 0)
+    is_fine_gold = digits in ("999", "9999") and spot.near(_GOLD, 3, 0)
+    is_code = is_emergency or is_fine_gold or (len(digits) > 3 and spot.near(cues.IDENTIFIER, 3, 0))
+    if is_code and not (is_counting(spot) or digits.endswith("000") or spot.previous == "năm"):
+        return digit_by_digit(digits)
+    if len(digits) == 4 and "1000" < digits < "2100":
+        follows_month = spot.previous.isdecimal() and spot.earlier(2)[0] == "tháng"
+        return f"{'{năm|}' if follows_month else ''} {year(digits)}"
+    return label(digits) if len(digits) < 5 and spot.after(cues.LABEL) else integer(digits)
+
+
+def _read_short(digits: str, spot: Spot) -> str:
     previous = spot.previous
-    if len(text) > 2:
-        is_emergency = text in ("111", "112", "113", "114", "115", "911") and spot.near(cues.CALL, 3, 0)
-        is_fine_gold = text in ("999", "9999") and spot.near(_GOLD, 3, 0)
-        if (is_emergency or is_fine_gold or (len(text) > 3 and spot.near(cues.IDENTIFIER, 3, 0))) and _is_not_amount(
-            text, spot
-        ):
-            return digit_by_digit(text)
-        if len(text) == 4 and "1000" < text < "2100":
-            return f"{'{năm|}' if _follows_month(spot) else ''} {year(text)}"
-        return label(text) if len(text) < 5 and spot.after(cues.LABEL) else integer(text)
     if previous in cues.ORDINAL:
-        return ordinal(int(text))
+        return ordinal(int(digits))
     if previous in cues.MONTH and not spot.before(cues.COUNTED):
-        return month(text)
+        return month(digits)
     if previous in cues.DAY and spot.following == "tháng":
-        return day(text, spot)
-    if text[0] == "0" and (previous in cues.DAY or (spot.following and not spot.after(cues.LABEL))):
-        return either(cardinal(int(text)), integer(text))
-    return integer(text)
-
-
-def _is_not_amount(text: str, spot: Spot) -> bool:
-    return not (spot.before(cues.COUNTED) or text.endswith("000") or spot.previous == "năm")
-
-
-def _follows_month(spot: Spot) -> bool:
-    return spot.previous.isdecimal() and spot.earlier(2)[0] == "tháng"
+        return day(digits, spot)
+    if digits[0] == "0" and (previous in cues.DAY or (spot.following and not spot.after(cues.LABEL))):
+        return either(cardinal(int(digits)), integer(digits))
+    return integer(digits)
 
 
 def _read_slashed(top: str, bottom: str, spot: Spot) -> str:
@@ -146,21 +144,20 @@ def _read_slashed(top: str, bottom: str, spot: Spot) -> str:
     return fraction(top, bottom)
 
 
+def read_english_ending(core: str, spot: Spot) -> str | None:
+    """2nd, and the 90s that are no seconds."""
+    if found := re.fullmatch(r"(\d{1,3})(?:st|nd|rd|th)", core):
+        return f"{'' if spot.after(cues.ORDINAL) else 'thứ'} {ordinal(int(found[1]))}"
+    found = re.fullmatch(r"(\d+0)s", core)
+    return year(found[1]) if found and (len(found[1]) == 4 or spot.near(cues.DECADE, 3, 0)) else None
+
+
 def read_amount(core: str, spot: Spot) -> str | None:
     if not (found := _AMOUNT.fullmatch(core)):
         return None
     amount, bottom, suffix = found.groups()
     if suffix and suffix[0] == "-" and suffix[1:].lower() in UNITS and len(suffix) > 2:  # 254-mm
         suffix = suffix[1:]
-    if (
-        suffix == "s"
-        and amount.isdecimal()
-        and amount[-1] == "0"
-        and (len(amount) == 4 or spot.near(cues.DECADE, 3, 0))
-    ):
-        return year(amount)
-    if suffix in ("st", "nd", "rd", "th") and amount.isdecimal() and len(amount) < 4:
-        return f"{'' if spot.after(cues.ORDINAL) else 'thứ'} {ordinal(int(amount))}"
     if not suffix:
         return _read_slashed(amount, bottom, spot) if bottom else read_bare_number(amount, spot)
     if len(suffix) == 1 and suffix.isalpha() and _is_label(amount, suffix, spot):

@@ -31,7 +31,7 @@ class Table(dict[str, list[Entry]]):
 
 
 def _holds(entry: Entry, spot: Spot) -> bool:
-    return not entry.cues or spot.near(entry.cues, 4) or ("#" in entry.cues and spot.following[:1].isdecimal())
+    return not entry.cues or spot.near(entry.cues, 4) or ("#" in entry.cues and spot.written(1)[:1].isdecimal())
 
 
 ABBREVIATIONS = Table("abbreviations.tsv")
