@@ -1,6 +1,6 @@
 """A trained model's README.md and its loss curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,8 @@ class ModelCard:
     best_step: int
     validations: list[dict[str, float]]
     settings: dict[str, Any]
+    # Audio files beside the card, each with the text that it speaks.
+    samples: dict[str, str] = field(default_factory=dict)
 
     @property
     def license(self) -> str | None:

@@ -9,25 +9,25 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn.functional import ctc_loss
-from transformers import AutoConfig, AutoFeatureExtractor, AutoModelForCTC
+from transformers import AutoFeatureExtractor, AutoModelForCTC
 
 from phoasr.core.audio import SAMPLE_RATE, Samples
 from phoasr.core.errors import BadRow, PhoasrError
 from phoasr.core.metrics.ratios import as_counts
 from phoasr.core.models.checkpoints import model_folder
-from phoasr.core.models.device import best_device
+from phoasr.core.models.pretrained import loading_as, model_config
 from phoasr.core.progress import note
 from phoasr.core.rows import Row
 from phoasr.core.text import plain_words, spoken_words
 from phoasr.training import ctc_letters
+from phoasr.training.passes import passes
 from phoasr.training.settings import CtcSettings
 from phoasr.training.speech_task import SpeechTask
 from phoasr.training.task import Batch, Scored
 
 _MASKING = ("mask_time_prob", "mask_feature_prob", "mask_feature_length")
-_BASE_WIDTH, _BASE_PASS_SECONDS = 768, 240
-# On a CPU a larger pass is no faster, and only pads more.
-_CPU_PASS_SECONDS = 40
+# For each million weights: a second of wav2vec2-base comes to about 50 MB.
+_BYTES_A_SECOND = 500_000
 
 
 class CtcTask(SpeechTask):
@@ -40,18 +40,13 @@ class CtcTask(SpeechTask):
         super().__init__(settings, labels)
         folder = model_folder(settings.model)
         masking = {name: getattr(settings, name) for name in _MASKING}
-        try:
+        with loading_as(settings.model, "a CTC model"):
             self.extractor = AutoFeatureExtractor.from_pretrained(folder)
-            config = AutoConfig.from_pretrained(folder)
+            config = model_config(settings.model)
             config.update({name: value for name, value in masking.items() if hasattr(config, name)})
             self.model, loading = AutoModelForCTC.from_pretrained(
                 folder, config=config, dtype=torch.float32, output_loading_info=True
             )
-        except (OSError, ValueError) as error:
-            raise PhoasrError(
-                f"{settings.model} does not load as a CTC model ({str(error).splitlines()[0]}). "
-                "Try --model facebook/wav2vec2-xls-r-300m."
-            ) from error
         head = next(name for name, _ in self.model.named_children() if name.endswith("_head"))
         trained = None if f"{head}.weight" in loading["missing_keys"] else ctc_letters.own_tokenizer(folder)
         self._choose_vocabulary(head, trained, labels)
@@ -78,12 +73,8 @@ class CtcTask(SpeechTask):
             raise BadRow(f"too few frames ({frames}, and the text needs {needed})")
 
     def batches(self, rows: list[Row], rng: np.random.Generator) -> list[Batch]:
-        budget = self._pass_seconds() * SAMPLE_RATE
-        parts: list[list[tuple[Row, Samples]]] = []
-        for row, samples in sorted(self.heard(rows, rng), key=lambda clip: -len(clip[1])):
-            if not parts or (len(parts[-1]) + 1) * len(parts[-1][0][1]) > budget:
-                parts.append([])
-            parts[-1].append((row, samples))
+        budget = self.pass_seconds(_BYTES_A_SECOND * self.model.num_parameters() / 1e6) * SAMPLE_RATE
+        parts = passes(self.heard(rows, rng), lambda clip: len(clip[1]), budget)
         return [self._batch(part) for part in parts]
 
     def forward(
@@ -149,10 +140,6 @@ class CtcTask(SpeechTask):
         """The model's frames for a clip, or one fewer."""
         return self._frames_in_one_second + math.floor((seconds - 1) * self._frame_rate)
 
-    def _pass_seconds(self) -> float:
-        by_size = _BASE_PASS_SECONDS * (_BASE_WIDTH / getattr(self.model.config, "hidden_size", _BASE_WIDTH)) ** 2
-        return self.settings.micro_batch_seconds or (_CPU_PASS_SECONDS if best_device().type == "cpu" else by_size)
-
     def _features(self, clips: list[Samples]) -> dict[str, torch.Tensor]:
         # With a mask, the extractor leaves padding out of its statistics. Group-norm models must not be given it.
         features = self.extractor(
@@ -173,8 +160,6 @@ class CtcTask(SpeechTask):
 
     @torch.no_grad()
     def _logits(self, model: Any, samples: Samples) -> torch.Tensor:
-        # The convolutions need some audio to work on.
-        samples = np.pad(samples, (0, max(0, SAMPLE_RATE // 10 - len(samples))))
         return model(**{name: value.to(model.device) for name, value in self._features([samples]).items()}).logits[0]
 
 

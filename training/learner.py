@@ -3,11 +3,12 @@
 import copy
 import math
 import os
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from accelerate.state import AcceleratorState
 from accelerate.tracking import get_available_trackers
 from accelerate.utils import gather_object, send_to_device
@@ -44,8 +45,12 @@ def new_accelerator(settings: Settings) -> Accelerator:
             mixed_precision="no" if precision == "fp32" else precision,
             log_with=settings.trackers or None,
             project_dir=settings.out / "run" / "logs",
-            # Layer drop leaves some weights out of a step.
-            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
+            kwargs_handlers=[
+                # Layer drop leaves some weights out of a step.
+                DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False),
+                # The others wait while the first process downloads or uploads.
+                InitProcessGroupKwargs(backend=None, timeout=timedelta(days=1)),
+            ],
         )
     except ValueError as error:
         raise PhoasrError(f"Accelerate cannot start: {error}. Try another --precision.") from error

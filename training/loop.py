@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from accelerate.utils import set_seed
+from torch import OutOfMemoryError
 from transformers.utils import logging
 
 from phoasr.core.errors import PhoasrError
@@ -129,7 +130,12 @@ class Run:
         for step, batches in enumerate(bar, done + 1):
             # Seeding each step makes dropout the same after a resume, with no generator's state to save.
             set_seed(self._seed(step))
-            loss = self.learner.step(batches, plan.rate_share(step))
+            try:
+                loss = self.learner.step(batches, plan.rate_share(step))
+            except OutOfMemoryError as error:
+                raise PhoasrError(
+                    "The GPU ran out of memory. Run it again with --gradient-checkpointing or a smaller micro-batch."
+                ) from error
             history.losses.append(loss)
             history.training_seconds += time.monotonic() - started
             bar.set_postfix(loss=f"{loss:.3f}", refresh=False)

@@ -62,6 +62,7 @@ def _card(learner: Learner, data: Data, history: History) -> ModelCard:
         results=results,
         decoding=task.decoding,
         usage=task.usage(name),
+        samples=task.samples(settings.out.expanduser()),
         rows=len(data.train),
         rows_set_aside=len(data.set_aside()),
         steps=len(history.losses),

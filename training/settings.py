@@ -25,7 +25,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 # These change where results go or how much memory and time a step takes, so they may differ when a run resumes.
 _INCIDENTAL = {
     *("out", "push", "tag", "public", "trackers", "save_minutes", "workers"),
-    *("gradient_checkpointing", "micro_batch_seconds", "compile"),
+    *("gradient_checkpointing", "micro_batch_seconds", "micro_batch_tokens", "compile"),
 }
 
 

@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
+import torch
 from datasets import IterableDataset
 
 from phoasr.core import audio
-from phoasr.core.audio import SAMPLE_RATE, Samples
+from phoasr.core.audio import MAX_CLIP_SECONDS, SAMPLE_RATE, Samples
 from phoasr.core.errors import BadRow, PhoasrError
 from phoasr.core.metrics import cer_counts, n_wer_counts, o_wer_counts
 from phoasr.core.progress import note, progress
@@ -15,7 +16,9 @@ from phoasr.training.augmentation import add_noise, telephone
 from phoasr.training.settings import SpeechSettings
 from phoasr.training.task import Scored, Task
 
-MAX_SECONDS = 30
+_SHARED_MEMORY_BYTES = 2**31
+_USABLE_SHARE = 0.6
+_BYTES_A_WEIGHT = 18  # with its half-precision copy, its gradient and AdamW's two moments
 _SILENCE = np.zeros(SAMPLE_RATE, np.float32)
 
 
@@ -39,8 +42,8 @@ class SpeechTask(Task):
     def check(self, row: Row, *, training: bool) -> None:
         if not row["duration"]:
             raise BadRow("no audio that can be read")
-        if row["duration"] > MAX_SECONDS:
-            raise BadRow(f"longer than {MAX_SECONDS} s ({row['duration']:.1f} s)")
+        if row["duration"] > MAX_CLIP_SECONDS:
+            raise BadRow(f"longer than {MAX_CLIP_SECONDS} s ({row['duration']:.1f} s)")
         if not (row["text"] or "").strip():
             raise BadRow("no text")
 
@@ -50,11 +53,20 @@ class SpeechTask(Task):
     def language(self, row: Row) -> str:
         return row.get("language") or self.settings.language
 
+    def pass_seconds(self, bytes_a_second: float) -> float:
+        """How much padded audio one forward pass takes, given what the activations of a second weigh."""
+        if self.settings.micro_batch_seconds:
+            return self.settings.micro_batch_seconds
+        if self.model.device.type != "cuda":
+            return _SHARED_MEMORY_BYTES / bytes_a_second
+        total = torch.cuda.get_device_properties(self.model.device).total_memory
+        return _USABLE_SHARE * (total - _BYTES_A_WEIGHT * self.model.num_parameters()) / bytes_a_second
+
     def heard(self, rows: list[Row], rng: np.random.Generator) -> list[tuple[Row, Samples]]:
         """Training rows with their augmented clips."""
         heard = []
         for row in rows:
-            if (samples := _clip(row)) is None:
+            if (samples := read_clip(row)) is None:
                 continue
             if rng.random() < self.settings.noise:
                 samples = add_noise(samples, rng)
@@ -66,7 +78,7 @@ class SpeechTask(Task):
 
     def clips(self, rows: list[Row]) -> list[Samples]:
         """Clips to score. One that cannot be read is silence, and its words count as errors."""
-        return [_SILENCE if samples is None else samples for samples in map(_clip, rows)]
+        return [_SILENCE if samples is None else samples for samples in map(read_clip, rows)]
 
     def scored(self, rows: list[Row], transcripts: list[str]) -> Scored:
         pairs = [([row["text"]], [text], self.language(row)) for row, text in zip(rows, transcripts, strict=True)]
@@ -78,15 +90,12 @@ class SpeechTask(Task):
         return Scored(transcripts, {metric: np.concatenate(parts) for metric, parts in counts.items()})
 
 
-def _clip(row: Row) -> Samples | None:
+def read_clip(row: Row) -> Samples | None:
     try:
-        samples = audio.load(row["audio"] or {})
-        if not 0 < len(samples) <= MAX_SECONDS * SAMPLE_RATE or not np.isfinite(samples).all():
-            raise BadRow("its audio is empty, broken or longer than its `duration` says")
+        return audio.load_clip(row["audio"])
     except BadRow as reason:
         note(f"Skipped the row {row.get('id', row['text'])}: {reason}.")
         return None
-    return samples
 
 
 def _seconds(sound: audio.Encoded | None) -> float:

@@ -82,6 +82,10 @@ class Task(torch.nn.Module):
         model.save_pretrained(folder)
         self.processor.save_pretrained(folder)
 
+    def samples(self, folder: Path) -> dict[str, str]:
+        """For the card, the audio files that `save` wrote to `folder`, each with the text that it speaks."""
+        return {}
+
     def usage(self, name: str) -> str:
         """Python code for the card that runs the model called `name`."""
         raise NotImplementedError

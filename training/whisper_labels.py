@@ -11,7 +11,6 @@ import numpy as np
 
 from phoasr.core.audio import SAMPLE_RATE, Samples
 from phoasr.core.errors import BadRow
-from phoasr.core.models.word_tokens import LATEST_FIRST_TIME, WORD_TIMES_PROMPT
 from phoasr.core.rows import TIME_GRID, Row
 from phoasr.core.text import SPEAKER_CHANGE
 from phoasr.training.settings import WhisperSettings
@@ -19,11 +18,13 @@ from phoasr.training.settings import WhisperSettings
 WINDOW_FRAMES = 1500
 FRAME_SAMPLES = round(SAMPLE_RATE * TIME_GRID)
 NO_SPAN = (0, 0)
+WORD_TIMES_PROMPT = "[word times]"
 
 _SINGLE_SHARE = 0.1  # of windows: left with one clip, as users will give them
 _PROMPT_SHARE = 0.3  # of windows with segment times: long-form decoders pass earlier text
 _PROMPT_TOKENS = 48
 _SEGMENT_FRAMES = 400  # a longer segment ends at its next mark of punctuation
+_LATEST_FIRST_FRAME = 50  # decoders allow no later first time
 _EDGE_FRAMES = 2
 _PAUSE_FRAMES = 10
 
@@ -185,7 +186,7 @@ class Labeller:
         for segment, (start, end), (before, after) in zip(segments, bounds, pairwise(edges), strict=False):
             if form is not Form.PLAIN:
                 opens = window.tokens[-1] < self.first_time and form is Form.SEGMENTS
-                time = min(start, round(LATEST_FIRST_TIME / TIME_GRID)) if opens else start
+                time = min(start, _LATEST_FIRST_FRAME) if opens else start
                 window.add(self.first_time + time, _around(before, start) if clip.timed else NO_SPAN)
             for word in segment:
                 for token, span in zip(word.tokens, _token_spans(word, offset), strict=True):

@@ -11,24 +11,26 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoConfig, WhisperForConditionalGeneration, WhisperProcessor
+from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
-from phoasr.core.audio import SAMPLE_RATE, Samples
+from phoasr.core.audio import MAX_CLIP_SECONDS, SAMPLE_RATE, Samples
 from phoasr.core.errors import PhoasrError
 from phoasr.core.models.checkpoints import model_folder
+from phoasr.core.models.recognisers import is_whisper
 from phoasr.core.models.whisper import Whisper
+from phoasr.core.models.whisper_network import log_mel
 from phoasr.core.rows import Row
 from phoasr.training.augmentation import spec_augment_mask
 from phoasr.training.cpu_speed import ATTENTION
 from phoasr.training.settings import WhisperSettings
-from phoasr.training.speech_task import MAX_SECONDS, SpeechTask
+from phoasr.training.speech_task import SpeechTask
 from phoasr.training.task import Batch, Scored
 from phoasr.training.whisper_labels import NO_SPAN, Form, Labeller, Window
 
 _IGNORED = -100
 _TINY_WIDTH, _TINY_RATE = 384, 1e-4
-# Windows times layers times width in one pass: 10 windows of whisper-small, whose activations take about 10 GB.
-_PASS_SIZE = 10 * 12 * 768
+# For each layer and unit of width: a window of whisper-small comes to 1 GB.
+_BYTES_A_SECOND = 3_600
 _TIME_TOKEN_WEIGHT = 0.3
 _CLIPS_GENERATED_TOGETHER = 8
 
@@ -36,11 +38,12 @@ _CLIPS_GENERATED_TOGETHER = 8
 class WhisperTask(SpeechTask):
     decoding = "Each clip was decoded alone by transformers' own generate: greedy, in float32, with its language given."
     settings: WhisperSettings
+    mel_filters: torch.Tensor
 
     def __init__(self, settings: WhisperSettings, labels: Iterable[Row]) -> None:
         super().__init__(settings, labels)
         folder = model_folder(settings.model)
-        if not (folder / "config.json").is_file() or AutoConfig.from_pretrained(folder).model_type != "whisper":
+        if not is_whisper(settings.model):
             raise PhoasrError(f"{settings.model} is not a Whisper model. Try --model openai/whisper-small.")
         self.processor = WhisperProcessor.from_pretrained(folder)
         self.model = WhisperForConditionalGeneration.from_pretrained(
@@ -55,7 +58,7 @@ class WhisperTask(SpeechTask):
             )
         self.labeller = Labeller(self.processor.tokenizer, generation, config.max_target_positions, settings)
         self.learning_rate = _TINY_RATE * min(1, _TINY_WIDTH / config.d_model) ** 2
-        self._heads = getattr(generation, "alignment_heads", None) or [] if settings.attention_weight else []
+        self._heads = (settings.attention_weight and getattr(generation, "alignment_heads", None)) or []
         filters = torch.from_numpy(self.processor.feature_extractor.mel_filters).float()
         self.register_buffer("mel_filters", filters.T.contiguous(), persistent=False)
 
@@ -72,8 +75,8 @@ class WhisperTask(SpeechTask):
     def batches(self, rows: list[Row], rng: np.random.Generator) -> list[Batch]:
         clips = [self.labeller.clip(row, samples, self.language(row)) for row, samples in self.heard(rows, rng)]
         windows = sorted(self.labeller.windows(clips, rng), key=lambda window: len(window.tokens))
-        config, seconds = self.model.config, self.settings.micro_batch_seconds
-        most = seconds // MAX_SECONDS if seconds else _PASS_SIZE // (config.encoder_layers * config.d_model)
+        config = self.model.config
+        most = self.pass_seconds(_BYTES_A_SECOND * config.encoder_layers * config.d_model) // MAX_CLIP_SECONDS
         parts = np.array_split(np.arange(len(windows)), np.ceil(len(windows) / max(1, most)))
         return [self._batch([windows[index] for index in part], rng) for part in parts]
 
@@ -85,7 +88,7 @@ class WhisperTask(SpeechTask):
         spans: torch.Tensor,
         masked: torch.Tensor | None = None,
     ) -> torch.Tensor:
-        features = self.log_mel(samples)
+        features = self.features(samples)
         if masked is not None:
             features = features.masked_fill(masked, 0)
         heard = self.model.model.encoder(features).last_hidden_state
@@ -99,15 +102,10 @@ class WhisperTask(SpeechTask):
             loss = loss + self.settings.attention_weight * self._attention_loss(projections, spans)
         return loss
 
-    def log_mel(self, samples: torch.Tensor) -> torch.Tensor:
+    def features(self, samples: torch.Tensor) -> torch.Tensor:
         """The feature extractor's result, for a whole batch and on the model's device."""
-        extractor = self.processor.feature_extractor
         with torch.autocast(samples.device.type, enabled=False):
-            window = torch.hann_window(extractor.n_fft, device=samples.device)
-            spectrum = torch.stft(samples, extractor.n_fft, extractor.hop_length, window=window, return_complex=True)
-            power = (spectrum.real.square() + spectrum.imag.square())[..., :-1].contiguous()
-            levels = (self.mel_filters @ power).clamp(min=1e-10).log10()
-            return (torch.maximum(levels, levels.amax((1, 2), keepdim=True) - 8) + 4) / 4
+            return log_mel(samples, self.mel_filters)
 
     def score(self, model: Any, rows: list[Row], *, final: bool) -> Scored:
         transcripts: list[str] = []

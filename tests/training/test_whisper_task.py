@@ -31,7 +31,7 @@ def test_the_loss_is_that_of_transformers_with_one_start_and_one_end(whisper):
     targets = labels.input_ids.masked_fill(labels.attention_mask == 0, -100)[:, 1:]
     assert torch.equal(batch.inputs["targets"], targets)
     assert (targets == task.labeller.end).sum(1).tolist() == [1, 1]
-    assert torch.allclose(task.log_mel(batch.inputs["samples"]), stock, atol=1e-4)
+    assert torch.allclose(task.features(batch.inputs["samples"]), stock, atol=1e-4)
     assert task(**batch.inputs).item() / batch.targets == pytest.approx(task.model(stock, labels=targets).loss.item())
 
 
@@ -40,7 +40,7 @@ def test_the_attention_loss_reads_the_weights_that_transformers_reports(whisper)
     (batch,) = guided.batches([noise_row(0)], np.random.default_rng(0))
     inputs = batch.inputs
     plain.model.set_attn_implementation("eager")
-    output = plain.model(plain.log_mel(inputs["samples"]), decoder_input_ids=inputs["tokens"], output_attentions=True)
+    output = plain.model(plain.features(inputs["samples"]), decoder_input_ids=inputs["tokens"], output_attentions=True)
     spans = zip(output.cross_attentions[0][0, 0], inputs["spans"][0].tolist(), strict=True)
     expected = sum(-(row[start:end] * (end - start)).log().mean() for row, (start, end) in spans if end)
     assert (guided(**inputs) - plain(**inputs)).item() == pytest.approx(expected.item(), rel=1e-3)
