@@ -74,33 +74,44 @@ function listen(sources) {
   ];
 }
 
-function limit(all) {
-  const sources = all.filter((source) => source.verify && source.scores.verify_score);
-  if (!sources.length) return [];
-  const entries = pooled(sources, (source) => source.scores.verify_score).toSorted((a, b) => a[0] - b[0]);
-  const [passingRows, passing] = addUp(sources.map((source) => source.verify.passing));
-  const limits = sources.flatMap((source) => source.verify.limits);
+// Sources that were judged in different ways have a slider each.
+function limit(sources) {
+  const bySetting = Map.groupBy(sources.map((source) => source.verify).filter(Boolean), (verify) => verify.setting);
+  return [...bySetting].map(([setting, surveys]) => limitSlider(setting, surveys));
+}
+
+function limitSlider(setting, surveys) {
+  const entries = pooled(surveys, (survey) => survey.scores).toSorted((a, b) => a[0] - b[0]);
+  const [passingRows, passing] = addUp(surveys.map((survey) => survey.passing));
+  const limits = surveys.flatMap((survey) => survey.limits);
   const used = [...new Set([Math.min(...limits), Math.max(...limits)].map((value) => number(value, 2)))].join(" to ");
-  const checked = sum(entries.map((entry) => entry[1]));
+  const [checked, exempt] = [sum(entries.map((entry) => entry[1])), sum(surveys.map((survey) => survey.exempt))];
   const [chart, output] = [el("div"), el("output")];
   const show = (chosen) => {
-    const passed = entries.map(([value, rows, seconds]) => [value, rows, seconds, ...(value <= chosen ? [rows, seconds] : [0, 0])]);
+    const passed = entries.map(([value, ...read]) => [value, ...read.slice(0, 2), ...(value <= chosen ? read.slice(0, 2) : [0, 0])]);
     const [, , , rows, seconds] = addUp(passed);
     const change = rows === passingRows ? "as many as" : `${number(Math.abs(rows - passingRows))} ${rows > passingRows ? "more" : "fewer"} than`;
+    const amount = el("b", {}, `${count(rows, "clip")}, ${time(seconds)}`);
+    const option = el("code", {}, `--set verify.${setting}=${chosen}`);
     fill(chart, histogram(passed));
     fill(
       output,
-      el("p", {}, "A limit of ", el("b", {}, number(chosen, 2)), " would pass ", el("b", {}, `${count(rows, "clip")}, ${time(seconds)}`),
-        ` (${percent(rows, checked)} of those checked): ${change} now.`),
-      el("small", {}, "To use it, build again with ", el("code", {}, `--set verify.limit=${chosen}`), ". Later steps may set more aside."),
+      el("p", {}, `A limit of ${number(chosen, 2)} would pass `, amount, ` (${percent(rows, checked)}): ${change} now.`),
+      el("small", {}, "To use it, build again with ", option, ". Later steps may set more aside."),
     );
   };
-  const start = Math.max(0, entries.findLastIndex(([value]) => value <= sum(limits) / limits.length));
-  const slider = el("input", { type: "range", ariaLabel: "Limit", min: 0, max: entries.length - 1, value: start });
-  slider.oninput = () => show(entries[slider.value][0]);
+  const usual = sum(limits) / limits.length;
+  const stops = [...new Set([Number(usual.toPrecision(2)), ...entries.map(([value]) => value)])].sort((a, b) => a - b);
+  const slider = el("input", { type: "range", ariaLabel: "Limit", min: 0, max: stops.length - 1 });
+  slider.value = stops.indexOf(Number(usual.toPrecision(2)));
+  slider.oninput = () => show(stops[slider.value]);
   slider.oninput();
   return [
-    heading("Another limit for verify", `A higher score is more suspect. The limit was ${used}, and passed ${count(passingRows, "clip")}, ${time(passing)}.`),
+    heading(
+      "Another limit for verify",
+      `A higher score is more suspect. The limit was ${used}, and passed ${number(passingRows)} of ${count(checked, "clip")}, ${time(passing)}.`,
+      exempt && ` Not shown: ${count(exempt, "test clip")}, kept whatever the score.`,
+    ),
     el("div.panel", {}, chart, slider, output),
   ];
 }

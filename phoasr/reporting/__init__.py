@@ -26,7 +26,7 @@ def report(folder: str | Path, out: str | Path | None = None) -> Path:
         raise PhoasrError(f"{out} is not the name of a web page. End it in .html.")
     record = BuildRecord.read(folder)
     with progress(None, "report", total=sum(source.read.rows for source in record.sources)) as bar:
-        surveys = [Survey(folder, record, source.name, bar.update) for source in record.sources]
+        surveys = [Survey(folder, record, source, bar.update) for source in record.sources]
     steps = funnel(record)
     data = {
         "name": folder.resolve().name,

@@ -3,7 +3,6 @@
 import base64
 import io
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -140,13 +139,12 @@ def _clip(row: Row) -> Clip:
     clip: Clip = {name: row.get(name) for name in _SHOWN}
     for name in ("text", "hypothesis", "rejected"):
         clip[name] = clip[name] and clip[name][:_MOST_CHARACTERS]
-    score = row.get("verify_score")
     return clip | {
         "kind": reason_kind(row["rejected"] or KEPT),
         "words": (clip["text"] or (row["raw_text"] or "")[:_MOST_CHARACTERS]).split(),
         "times": [[word["start"], word["end"]] for word in row["words"] or []],
         "suspect": row.get("suspect_words") or [],
-        "score": score if score is not None and math.isfinite(score) else None,
+        "score": row.get("verify_score") if row.get("wer") is None else row["wer"],
         "cleaned": bool(row.get("audio")),
         "audio": _sound(row),
     }

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from phoasr.core.build_record import BuildRecord, DataFile
+from phoasr.core.build_record import BuildRecord, DataFile, SourceRecord
 from phoasr.core.rows import COLUMNS
 
 # Together these configs hold each row once.
@@ -52,20 +52,55 @@ class Distribution:
         return [[value, *self.totals[value].round(2).tolist()] for value in largest]
 
 
+class LimitSurvey:
+    """The scores that `verify`'s limit decides on. Rows that it keeps whatever their score are only counted."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.settings, self.by_wer = settings, settings.get("judge") == "wer"
+        self.scores, self.passing, self.exempt = Distribution(), np.zeros(2), 0
+        self.limits: set[float] = set()
+
+    def add(self, columns: dict[str, pa.Array], weights: NDArray, files: list[DataFile]) -> None:
+        scores = _floats(columns["wer" if self.by_wer else "verify_score"])
+        limits = np.full(len(scores), self.settings["max_wer"]) if self.by_wer else _floats(columns["verify_limit"])
+        tests = np.repeat([file.splits.get("timestamped") == "test" for file in files], [file.rows for file in files])
+        exempt = tests & self.settings["keep_test"] & ~np.isnan(scores)
+        scores[exempt] = np.nan
+        self.exempt += int(exempt.sum())
+        self.scores.add(bin_edges(scores), weights)
+        self.passing += weights[:2] @ (scores <= limits)
+        self.limits.update(np.unique(limits[~np.isnan(scores)]).tolist())
+
+    def summary(self) -> dict[str, Any] | None:
+        if not self.limits:
+            return None
+        return {
+            "setting": "max_wer" if self.by_wer else "limit",
+            "limits": [min(self.limits), max(self.limits)],
+            "scores": self.scores.entries(),
+            "passing": self.passing.tolist(),
+            "exempt": self.exempt,
+        }
+
+
 class Survey:
     """Reads each row of a source once, from `timestamped` or `rejects`. Its memory grows only with the speakers."""
 
-    def __init__(self, folder: Path, record: BuildRecord, source: str, advance: Callable[[int], object]) -> None:
+    def __init__(
+        self, folder: Path, record: BuildRecord, source: SourceRecord, advance: Callable[[int], object]
+    ) -> None:
         self.distributions: dict[str, Distribution] = defaultdict(Distribution)
         # By kind of reason, or `KEPT`.
         self.picks: dict[str, list[Pick]] = defaultdict(list)
-        self.passing, self.limits = np.zeros(2), [np.inf, -np.inf]
-        self._random = np.random.default_rng(zlib.crc32(source.encode()))
-        own = [file for file in record.files if file.source == source]
+        self.verify = next(
+            (LimitSurvey(step.settings) for step in source.steps if step.name == "verify" and step.settings), None
+        )
+        self._random = np.random.default_rng(zlib.crc32(source.name.encode()))
+        own = [file for file in record.files if file.source == source.name]
         for files in _batches([file for file in own if file.splits.keys() & OUTCOMES]):
             rows = pa.concat_tables([_read(folder / file.path) for file in files], promote_options="default")
             columns = {name: rows[name].combine_chunks() for name in rows.column_names}
-            self._count(columns)
+            self._count(columns, files)
             self._sample(columns["rejected"], files)
             advance(len(rows))
 
@@ -78,12 +113,10 @@ class Survey:
             "scores": {name: entries for name in scores if (entries := self.distributions[name].entries())},
             "groups": {name: self.distributions[name].entries(_LISTED) for name in (*GROUPS, "speaker")},
             "speakers": [len(kept_rows), int(np.count_nonzero(kept_rows))],
-            "verify": {"passing": self.passing.tolist(), "limits": self.limits}
-            if np.isfinite(self.limits).all()
-            else None,
+            "verify": self.verify and self.verify.summary(),
         }
 
-    def _count(self, columns: dict[str, pa.Array]) -> None:
+    def _count(self, columns: dict[str, pa.Array], files: list[DataFile]) -> None:
         seconds = np.nan_to_num(_floats(columns["duration"]))
         kept = columns["rejected"].is_null().to_numpy(zero_copy_only=False)
         weights = np.stack([np.ones(len(kept)), seconds, kept, seconds * kept])
@@ -91,11 +124,8 @@ class Survey:
             if name not in ("rejected", "verify_limit"):
                 is_number = pa.types.is_floating(values.type)
                 self.distributions[name].add(bin_edges(_floats(values)) if is_number else values, weights)
-        if "verify_limit" in columns:
-            limits = _floats(columns["verify_limit"])
-            self.passing += weights[:2] @ (_floats(columns["verify_score"]) <= limits)
-            known = limits[np.isfinite(limits)]
-            self.limits = [float(known.min(initial=self.limits[0])), float(known.max(initial=self.limits[1]))]
+        if self.verify:
+            self.verify.add(columns, weights, files)
 
     def _sample(self, rejected: pa.Array, files: list[DataFile]) -> None:
         kinds = pc.dictionary_encode(pc.replace_substring_regex(rejected, r"(?s) \(.*", "").fill_null(KEPT))

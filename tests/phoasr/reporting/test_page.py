@@ -3,6 +3,7 @@ import shutil
 
 from phoasr.core.loading import open_dataset
 from phoasr.corrections import read_corrections
+from phoasr.processors.verify import Verify
 from support.source_builds import build_sources
 
 
@@ -91,3 +92,33 @@ def test_a_saved_file_can_be_opened_to_go_on(page, build, tmp_path):
         page.call("DOM.setFileInputFiles", files=[str(tmp_path / name)], objectId=field)
         page.wait_for(f"Boolean(document.getElementById('load-error').textContent) === {json.dumps('rows' in content)}")
     assert len(page.texts(".clip[data-decision=drop]")) == 2
+
+
+def test_a_wrong_word_is_marked_and_another_limit_would_keep_its_clip(page, speech, tmp_path):
+    rows = [
+        {"audio": str(speech / "ljspeech" / "wavs" / f"LJ001-{clip}.wav"), "text": text, "split": split}
+        for clip, text, split in [
+            ("0008", "has never been surpassed.", "train"),
+            ("0002", "in being comparatively purple.", "train"),
+            ("0004", "kept because it is for testing.", "test"),
+        ]
+    ]
+    settings = {
+        "language": "en",
+        "verify.enabled": True,
+        "verify.model": "openai/whisper-tiny",
+        "sources.decoded.verify.judge": "wer",
+    }
+    page.open(build_sources(tmp_path, {"scored": rows, "decoded": rows[:2]}, settings) / "report.html")
+    assert len(page.texts("#limit output")) == 2
+    for source, setting in [("decoded", "max_wer"), ("scored", "limit")]:
+        choose(page, source)
+        assert "would pass 1 clip, 1.8 s (50%): as many as now" in page.texts("#limit output")[0]
+        page.value("document.querySelector('#limit input').focus()")
+        page.call("Input.dispatchKeyEvent", type="rawKeyDown", key="End", windowsVirtualKeyCode=35)
+        assert "would pass 2 clips, 3.7 s (100%): 1 more than now" in page.texts("#limit output")[0]
+        assert f"--set verify.{setting}=" in page.texts("#limit output")[0]
+        assert setting in Verify.model_fields
+    assert "1 test clip, kept whatever the score" in page.texts("#limit")[0]
+    page.click(".reasons button", "verify")
+    assert page.texts("mark") == ["purple."]
