@@ -52,14 +52,18 @@ def test_silence_and_noise_give_no_text(tmp_path):
 
 
 def test_memory_does_not_hold_the_recording(clip, tmp_path):
-    soundfile.write(tmp_path / "long.flac", np.concatenate([silence(600), audio.load(clip)]), RATE)
+    def peak_bytes(seconds):
+        soundfile.write(tmp_path / "long.flac", np.concatenate([silence(seconds), audio.load(clip)]), RATE)
+        tracemalloc.start()
+        result = phoasr.transcribe(tmp_path / "long.flac", WHISPER, language="en", word_times=False)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert result["segments"][0]["start"] > seconds - 1
+        return peak
+
+    # Loading the model is no part of the measure.
     phoasr.transcribe(clip, WHISPER, language="en", word_times=False)
-    tracemalloc.start()
-    result = phoasr.transcribe(tmp_path / "long.flac", WHISPER, language="en", word_times=False)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert result["segments"][0]["start"] > 599
-    assert peak < silence(600).nbytes / 2
+    assert peak_bytes(800) - peak_bytes(200) < silence(600).nbytes / 10
 
 
 def test_a_video_gets_subtitles_in_the_format_of_the_out_file(clip, tmp_path):
