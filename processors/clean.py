@@ -9,7 +9,9 @@ from pydantic import Field
 
 from phoasr.core import audio
 from phoasr.core.errors import BadRow
-from phoasr.core.rows import COLUMNS, Row
+from phoasr.core.rows import COLUMNS, Row, on_grid
+from phoasr.core.segmenting.activity import listen
+from phoasr.core.segmenting.recording import Recording
 from phoasr.core.text import tidy, unspeakable
 from phoasr.processors.step import Step
 
@@ -22,9 +24,6 @@ class Clean(Step):
     """
 
     name: ClassVar[str] = "clean"
-    writes: ClassVar[dict[str, pa.DataType]] = {
-        column: COLUMNS[column] for column in ("audio", "duration", "source_rate", "raw_text", "text", "text_origin")
-    } | {"audio_hash": pa.string()}
 
     sample_rate: int = Field(audio.SAMPLE_RATE, ge=8_000, le=96_000)
     min_seconds: float = Field(0.3, ge=0.1)
@@ -33,7 +32,15 @@ class Clean(Step):
     loudness: float | None = Field(-23.0, le=0)
     # A clip whose loudest part is below this level, in dBFS, is silent.
     silence: float = Field(-60.0, le=0)
+    # Cut what comes before and after the speech down to this many seconds, and move `offset`; null cuts nothing.
+    trim: float | None = Field(None, ge=0)
     tone_style: Literal["hòa", "hoà"] = "hòa"
+
+    @property
+    def writes(self) -> dict[str, pa.DataType]:  # type: ignore[override]
+        columns = ["audio", "duration", "source_rate", "raw_text", "text", "text_origin"]
+        moved = [] if self.trim is None else ["offset", "words"]
+        return {column: COLUMNS[column] for column in columns + moved} | {"audio_hash": pa.string()}
 
     def process_row(self, row: Row) -> None:
         if row["raw_text"] is None:
@@ -59,11 +66,26 @@ class Clean(Step):
             raise BadRow(f"too long (over {self.max_seconds:g} s)")
         if not np.isfinite(channels).all():
             raise BadRow("broken audio (samples that are not numbers)")
-        samples = audio.resample(audio.to_mono(channels), rate, self.sample_rate)
+        mono = audio.to_mono(channels)
+        samples = audio.resample(mono - mono.sum() / max(1, len(mono)), rate, self.sample_rate)
+        if self.trim is not None:
+            samples = self._trimmed(row, samples, Recording(row["audio"], rate), self.trim)
         row["duration"] = len(samples) / self.sample_rate
         if row["duration"] < self.min_seconds:
             raise BadRow(f"too short ({row['duration']:.2f} s)")
         level = audio.speech_level(samples, self.sample_rate)
         if level < self.silence:
             raise BadRow("silent")
-        return audio.apply_gain(samples - samples.mean(), 0 if self.loudness is None else self.loudness - level)
+        return audio.apply_gain(samples, 0 if self.loudness is None else self.loudness - level)
+
+    def _trimmed(self, row: Row, samples: audio.Samples, recording: Recording, margin: float) -> audio.Samples:
+        """A clip in which no speech is found stays whole."""
+        if not len(stretches := listen(recording).stretches()):
+            return samples
+        start, end = on_grid(max(0, stretches[0, 0] - margin)), on_grid(stretches[-1, 1] + margin)
+        row["offset"] = round((row["offset"] or 0) + start, 6)
+        row["words"] = row["words"] and [
+            word | {edge: word[edge] and on_grid(np.clip(word[edge], start, end) - start) for edge in ("start", "end")}
+            for word in row["words"]
+        ]
+        return samples[round(start * self.sample_rate) : round(end * self.sample_rate)]

@@ -9,7 +9,7 @@ from phoasr.core.models.recognisers import Hypothesis, is_whisper, load_recognis
 from phoasr.core.rows import Row, reject
 from phoasr.processors.step import Corpus, Step
 
-_WINDOW_CLIPS = 4
+_WINDOW_CLIPS = 16
 
 
 class ListeningStep(Step):

@@ -11,7 +11,7 @@ from phoasr.core.judging.labels import expected_wer
 from phoasr.core.metrics import n_wer
 from phoasr.core.models import vad
 from phoasr.core.models.aligners import load_aligner
-from phoasr.core.models.recognisers import Hypothesis, is_whisper
+from phoasr.core.models.recognisers import Hypothesis, is_chunkformer, is_whisper
 from phoasr.core.rows import COLUMNS, Row, reject
 from phoasr.core.text import expand_words, spoken_words, tidy, unspeakable
 from phoasr.processors.listening import ListeningStep, clips_by_language
@@ -83,7 +83,7 @@ class Transcribe(ListeningStep):
         row["text"], row["text_origin"] = text, "model"
 
     def _supported(self, clip: Samples, text: str, language: str) -> bool:
-        if not self.second_model or is_whisper(self.second_model):
+        if not self.second_model or is_whisper(self.second_model) or is_chunkformer(self.second_model):
             return True
         readings = [readings for _, readings in expand_words(text, language)]
         (alignment,) = load_aligner("ctc", self.second_model).align([clip], [readings], language)

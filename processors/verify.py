@@ -42,7 +42,7 @@ class Verify(ListeningStep):
     judge: Literal["likelihood", "wer"] = "likelihood"
     # The share of transcripts that may pass with one word replaced, dropped or added, a wrong tone, or a cut end.
     replaced_share: float = Field(0.015, ge=0, le=1)
-    dropped_share: float = Field(0.015, ge=0, le=1)
+    dropped_share: float = Field(0.02, ge=0, le=1)
     added_share: float = Field(0.015, ge=0, le=1)
     tone_share: float = Field(0.07, ge=0, le=1)
     cut_share: float = Field(0.03, ge=0, le=1)
@@ -77,17 +77,19 @@ class Verify(ListeningStep):
         if not self.fitted or "calibration" not in self.fitted:
             return super().notes()
         if not (calibration := self._calibration):
-            note = (
+            return [
+                *super().notes(),
                 f"Too small to calibrate, with fewer than {FEWEST_CLIPS} transcripts that pass, "
-                f"so the shipped limit of {SHIPPED_LIMIT} applies."
-            )
-        else:
-            rates = ", ".join(
-                f"{kind} {count['passed'] / count['of']:.1%} ({count['passed']} of {count['of']})"
-                for kind, count in calibration["decoys"].items()
-            )
-            note = f"Limit {calibration['limit']:g}, calibrated on {calibration['clips']} clips. Separate decoys that pass: {rates}."
-        return [*super().notes(), note]
+                f"so the shipped limit of {SHIPPED_LIMIT} applies.",
+            ]
+        rates = ", ".join(
+            f"{kind} {count['passed'] / count['of']:.1%} ({count['passed']} of {count['of']})"
+            for kind, count in calibration["decoys"].items()
+        )
+        note = f"Limit {calibration['limit']:g}, calibrated on {calibration['clips']} clips."
+        if not calibration["attained"]:
+            note += " No useful limit attains the shares that were asked for; this one comes closest."
+        return [*super().notes(), f"{note} Separate decoys that pass: {rates}."]
 
     def process(self, rows: list[Row]) -> None:
         for language, own, clips in clips_by_language(self.name, rows):

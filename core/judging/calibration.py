@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from phoasr.core.audio import Samples
 from phoasr.core.judging.decoys import spoil
 from phoasr.core.judging.wording import Said
@@ -19,12 +21,13 @@ SHIPPED_LIMIT = 6.8
 FEWEST_CLIPS = 20
 
 # Of each kind. Every third one is held out, to measure the limit and not to set it.
-_DECOYS, _DECOYS_A_CLIP = 600, 12
+_DECOYS, _DECOYS_A_CLIP = 600, 18
 # Transcripts this far over the shipped limit may pass once it is refitted, so they get decoys too.
 _HEADROOM = 3.0
 # A decoy whose first look is this far over the limit fails without being judged in full.
-_CLEARLY_OVER = 1.5
-_REFITS = 3
+_CLEARLY_OVER = 1.0
+# Rates this close differ by a decoy or two, which is no reason for a stricter limit.
+_NOISE = 0.005
 
 
 @dataclass
@@ -46,7 +49,7 @@ def calibrate(
     """
     if len(clips) < FEWEST_CLIPS:
         return None
-    with progress(None, "verify: calibrating", total=2 + _REFITS, unit="stages") as bar:
+    with progress(None, "verify: calibrating", total=4, unit="stages") as bar:
         verdicts = [verdict for (verdict,) in judge.verdicts(clips, [[said] for said in texts])]
         scores = [verdict.score for verdict in verdicts]
         if sum(score <= SHIPPED_LIMIT for score in scores) < FEWEST_CLIPS:
@@ -57,20 +60,40 @@ def calibrate(
         _look(judge, clips, texts, decoys, [verdict.background for verdict in verdicts])
         bar.update()
 
-        # Decoys of wrong transcripts would fail for other faults than theirs, so only those that pass count.
-        limit = SHIPPED_LIMIT
-        for _ in range(_REFITS):
-            counted = [decoy for decoy in decoys if scores[decoy.clip] <= limit]
-            fitting = [decoy for decoy in counted if not decoy.held_out]
-            limit = _limit(fitting, shares)
-            while _judge_close_ones(judge, clips, fitting, limit):
-                limit = _limit(fitting, shares)
-            bar.update()
+        fitting = [decoy for decoy in decoys if not decoy.held_out]
+        limit, attained, judged_up_to = SHIPPED_LIMIT, True, -math.inf
+        while limit > judged_up_to:
+            _judge_close_ones(judge, clips, fitting, limit)
+            judged_up_to = limit
+            limit, attained = fit_limit([(d.kind, d.score, scores[d.clip]) for d in fitting], shares)
+        bar.update()
         held_out = [decoy for decoy in decoys if decoy.held_out and scores[decoy.clip] <= limit]
         _judge_close_ones(judge, clips, held_out, limit)
     passed = {kind: [decoy.score <= limit for decoy in held_out if decoy.kind == kind] for kind in shares}
     measured = {kind: {"passed": sum(own), "of": len(own)} for kind, own in passed.items() if own}
-    return {"limit": limit, "clips": len(clips), "decoys": measured}
+    return {"limit": limit, "attained": attained, "clips": len(clips), "decoys": measured}
+
+
+def fit_limit(decoys: Sequence[tuple[str, float, float]], shares: Mapping[str, float]) -> tuple[float, bool]:
+    """The highest limit that keeps every kind within its share, from each decoy's kind, score and parent's score.
+
+    A decoy of a wrong transcript fails for another fault than its own, so at each limit only those count whose parent
+    passes it. Some faults cannot be heard at all. If no limit that keeps half of the parents attains the shares, the
+    one that comes closest is returned with False.
+    """
+    kinds, scores, parents = map(np.array, zip(*decoys, strict=True))
+    lowest = np.median(parents)
+    limits = np.unique(np.append(scores[np.isfinite(scores) & (scores > lowest)] - 0.01, lowest))[::-1, None]
+    excess = np.zeros(len(limits))
+    for kind, share in shares.items():
+        counted = parents[kinds == kind] <= limits
+        passed, total = (counted & (scores[kinds == kind] <= limits)).sum(1), counted.sum(1)
+        # When k of n pass, a new decoy passes with a chance of (k + 1) / (n + 1) on average.
+        allowed = np.maximum(0, np.floor(share * (total + 1)) - 1)
+        excess = np.maximum(excess, (passed - allowed) / (total + 1))
+    attained = bool(excess.min() == 0)
+    close_enough = excess <= (0 if attained else excess.min() + _NOISE)
+    return round(float(limits[close_enough.argmax(), 0]), 2), attained
 
 
 def _make_decoys(
@@ -110,8 +133,8 @@ def _look(
             decoy.score = doubt + backgrounds[decoy.clip]
 
 
-def _judge_close_ones(judge: "Judge", clips: Sequence[Samples], decoys: list[_Decoy], limit: float) -> bool:
-    """Judge in full the decoys that might pass, and say whether there were any."""
+def _judge_close_ones(judge: "Judge", clips: Sequence[Samples], decoys: list[_Decoy], limit: float) -> None:
+    """Judge in full the decoys that might pass."""
     groups = _by_clip([decoy for decoy in decoys if not decoy.judged and decoy.score <= limit + _CLEARLY_OVER])
     verdicts = judge.verdicts(
         [clips[clip] for clip in groups], [[decoy.said for decoy in own] for own in groups.values()]
@@ -119,14 +142,3 @@ def _judge_close_ones(judge: "Judge", clips: Sequence[Samples], decoys: list[_De
     for own, own_verdicts in zip(groups.values(), verdicts, strict=True):
         for decoy, verdict in zip(own, own_verdicts, strict=True):
             decoy.score, decoy.judged = verdict.score, True
-    return bool(groups)
-
-
-def _limit(decoys: list[_Decoy], shares: Mapping[str, float]) -> float:
-    """Just under the k-th lowest of n scores, a new decoy passes with a chance of k / (n + 1) on average."""
-    limits = []
-    for kind, share in shares.items():
-        if scores := sorted(decoy.score for decoy in decoys if decoy.kind == kind):
-            rank = min(len(scores), math.floor(share * (len(scores) + 1)))
-            limits.append(scores[rank - 1] - 0.01 if rank else min(scores[0] - 0.01, SHIPPED_LIMIT))
-    return round(min(limits, default=SHIPPED_LIMIT), 2)

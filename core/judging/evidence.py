@@ -1,10 +1,9 @@
 """Asks Whisper about one transcript: how surprising each word is, and whether a small repair would fit better."""
 
 import math
-from dataclasses import dataclass
-from itertools import accumulate, chain
+from dataclasses import dataclass, field
+from itertools import chain
 
-import numpy as np
 from rapidfuzz.distance import Prefix
 
 from phoasr.core.models.whisper import Tokens, Whisper
@@ -28,6 +27,8 @@ class Evidence:
     text: str
     tokens: Tokens
     cost: float = 0.0
+    # How the likeliest other word in this place begins.
+    rival: Tokens = field(default_factory=list)
     heard: str | None = None
     insertion_gain: float = -math.inf
     deletion_gain: float = -math.inf
@@ -103,14 +104,18 @@ def _joined(words: list[Evidence]) -> Tokens:
 
 def _measure(words: list[Evidence]) -> Inquiry[None]:
     (forced,) = yield [_joined(words)]
-    starts = [0, *accumulate(len(word.tokens) for word in words[:-1])]
-    for word, cost in zip(words, np.add.reduceat(forced.word_costs, starts).tolist(), strict=True):
-        word.cost = cost
+    start = 0
+    for word in words:
+        costs = forced.word_costs[start : start + len(word.tokens)]
+        fork = int(costs.argmax())
+        other = next(token for token in forced.favourites[start + fork] if token != word.tokens[fork])
+        word.cost, word.rival = float(costs.sum()), [*word.tokens[:fork], other]
+        start += len(word.tokens)
 
 
-def _costliest(words: list[Evidence], one_in: int) -> list[int]:
+def _costliest(words: list[Evidence], one_in: int, over: float = _UNREMARKABLE) -> list[int]:
     places = sorted(range(len(words)), key=lambda place: -words[place].cost)[: max(2, len(words) // one_in)]
-    return [place for place in places if words[place].cost > _UNREMARKABLE]
+    return [place for place in places if words[place].cost > over]
 
 
 def _respell(
@@ -136,20 +141,21 @@ def _respell(
 
 def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inquiry[None]:
     """Tell a word that was only misheard from one that is missing, extra or in the wrong tone."""
-    # Whisper is used to clips that begin mid-sentence, so a missing first word surprises it little.
-    places = {*_costliest(words, one_in=8), *([0] if words[0].cost > _UNREMARKABLE / 3 else [])}
-    before = {place: _joined(words[:place]) for place in sorted(places)}
-    heard = yield from _hear(whisper, before)
+    # A short missing word can surprise the model very little, so those are looked for more widely.
+    suspects = _costliest(words, one_in=8)
+    before = {place: _joined(words[:place]) for place in _costliest(words, one_in=2, over=_UNREMARKABLE / 5)}
+    heard = yield from _hear(whisper, before, {place: words[place].rival for place in before})
 
     # Each repair: its place, its kind, how many of the words from there it stands for, and its tokens.
     repairs: list[tuple[int, str, int, Tokens]] = []
     for place in before:
         word, following = words[place], _joined(words[place + 1 : place + 2])
         word.heard = whisper.text(heard[place])
-        if word.heard:
+        # A word's own rival can be the word with another ending or spelling, which is no word to insert.
+        if word.heard and word.heard.lower() != word.text.lower():
             same = whisper.tokens(" " + word.text.lower()) if place == 0 else word.tokens
             repairs.append((place, "insertion_gain", 2, heard[place] + same + following))
-        if word.text:
+        if word.text and place in suspects:
             repairs.append((place, "deletion_gain", 3, _joined(words[place + 1 : place + 3])))
             for variant in tone_variants(word.text.lower(), language):
                 spelling = variant.capitalize() if word.text[0].isupper() else variant
@@ -161,18 +167,18 @@ def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inqu
         setattr(words[place], kind, max(gain, getattr(words[place], kind)))
 
 
-def _hear(whisper: Whisper, before: dict[int, Tokens]) -> Inquiry[dict[int, Tokens]]:
-    """The word that the model itself would write at each place."""
-    heard: dict[int, Tokens] = {place: [] for place in before}
-    going = list(before)
+def _hear(whisper: Whisper, before: dict[int, Tokens], beginnings: dict[int, Tokens]) -> Inquiry[dict[int, Tokens]]:
+    """The word that the model would write at each place after its beginning."""
+    heard = {place: beginning[:-1] for place, beginning in beginnings.items()}
+    following = {place: beginning[-1] for place, beginning in beginnings.items()}
     for _ in range(_LONGEST_WORD_TOKENS):
-        scores = yield [before[place] + heard[place] + [whisper.end] for place in going]
-        favourites = {place: score.favourites[-1] for place, score in zip(going, scores, strict=True)}
         going = [
             place
-            for place, token in favourites.items()
+            for place, token in following.items()
             if token != whisper.end and not (heard[place] and whisper.token_texts[token].startswith(" "))
         ]
         for place in going:
-            heard[place].append(favourites[place])
+            heard[place].append(following[place])
+        scores = yield [before[place] + heard[place] + [whisper.end] for place in going]
+        following = {place: score.favourites[-1][0] for place, score in zip(going, scores, strict=True)}
     return heard

@@ -16,7 +16,7 @@ from phoasr.core.models.whisper_forcing import Inquiry, inquire
 from phoasr.core.text import Expansion, strip_accents
 
 # These weights, in nats, only rank transcripts. Where the line falls is calibrated for each source and model.
-_INSERTION, _DELETION, _TONE, _EARLY_END = 7.0, 1.0, 2.5, 2.0
+_INSERTION, _DELETION, _TONE, _EARLY_END = 8.0, 1.0, 2.5, 2.0
 _SOUNDS_ALIKE_SHARE = 0.3
 _RARE_WORD_TOKEN = 1.5
 _MEAN_COST_CAP = 6.0

@@ -1,5 +1,6 @@
 """Readies a model for inference: the best device, the fastest precision, and int8 linear layers on x86 CPUs."""
 
+from functools import cache
 from typing import TypeVar
 
 import torch
@@ -17,14 +18,10 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
-        capabilities = torch.cpu.get_capabilities()
-        # Without VNNI, pairs of products are summed in 16 bits, which 8-bit weights would overflow.
-        largest = 127 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 63
         weight = weight.detach().float()
         self.out_features, self.in_features = weight.shape
-        self.scales = _peaks(weight)[:, 0] / largest
+        self.scales = _peaks(weight)[:, 0] / _largest_weight()
         self.packed = torch.ops.onednn.qlinear_prepack((weight / self.scales[:, None]).round_().to(torch.int8), None)
-        self.zeros = torch.zeros(len(weight), dtype=torch.int64)
         self.bias = None if bias is None else bias.detach().to(dtype)
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -36,9 +33,7 @@ class Int8Linear(nn.Module):
         scale = _peaks(vectors) / 126
         # Unsigned, because oneDNN has no fast kernel for signed inputs.
         integers = (vectors / scale).round_().add_(_ZERO_POINT).to(torch.uint8)
-        outputs = torch.ops.onednn.qlinear_pointwise(
-            integers, 1.0, _ZERO_POINT, self.packed, self.scales, self.zeros, None, 1.0, 0, dtype, "none", [], ""
-        )
+        outputs = _product(integers, self.packed, self.scales, dtype)
         outputs = outputs.mul_(scale) if self.bias is None else torch.addcmul(self.bias, outputs, scale, out=outputs)
         return outputs.view(*inputs.shape[:-1], self.out_features)
 
@@ -67,6 +62,21 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = 
 def attention_weights(queries: Tensor, keys: Tensor, bias: Tensor | None = None) -> Tensor:
     scores = queries @ keys.mT
     return (scores if bias is None else scores.add_(bias)).softmax(-1)
+
+
+def _product(integers: Tensor, packed: Tensor, scales: Tensor, dtype: torch.dtype) -> Tensor:
+    zeros = torch.zeros(len(scales), dtype=torch.int64)
+    return torch.ops.onednn.qlinear_pointwise(
+        integers, 1.0, _ZERO_POINT, packed, scales, zeros, None, 1.0, 0, dtype, "none", [], ""
+    )
+
+
+@cache
+def _largest_weight() -> int:
+    """Kernels without VNNI add pairs of products in 16 bits, which 8-bit weights overflow. The worst case tells."""
+    weights = torch.ops.onednn.qlinear_prepack(torch.full((256, 256), 127, dtype=torch.int8), None)
+    total = _product(torch.full((8, 256), 255, dtype=torch.uint8), weights, torch.ones(256), torch.float32)
+    return 127 if total[0, 0] == 256 * 127 * 127 else 63
 
 
 def _peaks(vectors: Tensor) -> Tensor:

@@ -110,7 +110,7 @@ class Whisper:
     def cross_attention(
         self, clips: Sequence[Samples], texts: Sequence[Tokens], language: str, short_window: bool = False
     ) -> list[np.ndarray]:
-        """The alignment heads' weights, shaped (heads, tokens + 1, 20 ms frames), as each token and the end is predicted."""
+        """Where the alignment heads look to predict each token and the end: (heads, tokens + 1, 20 ms frames)."""
         config, prompt = self.model.config, self.prompt(language)
         heads = getattr(self.generation, "alignment_heads", None) or [
             [layer, head]
@@ -145,7 +145,7 @@ class Whisper:
         clips: Sequence[Samples],
         work: Callable[[network.Decoder, list[int]], Sequence[Result]],
         short_window: bool = False,
-        cpu_frames: int = 24_000,
+        cpu_frames: int = 16_000,
     ) -> list[Result]:
         """One result a clip from `work`, which gets a decoder on each batch and the indices of the batch's clips."""
 

@@ -17,11 +17,13 @@ Result = TypeVar("Result")
 
 _STATES_AT_ONCE = 128
 _INQUIRIES_AT_ONCE = 6
+_FEW_CLIPS = 3
+# In nats a token.
 _TOLERATED_COST = 0.15
 
 
 class Forced(NamedTuple):
-    """Each token's cost (its negative log-probability), and the token that the model would have put in its place.
+    """Each token's cost (its negative log-probability), and the two likeliest tokens in its place.
 
     `costs` let marks and digits compete. `word_costs` and `favourites` leave them out, unless the token is one,
     since a transcript is no less right for lacking them.
@@ -29,7 +31,7 @@ class Forced(NamedTuple):
 
     costs: np.ndarray
     word_costs: np.ndarray
-    favourites: Tokens
+    favourites: list[Tokens]
 
 
 # Asks about one clip: it yields texts to force, is sent their scores, and at last returns its finding.
@@ -63,8 +65,14 @@ def inquire(
 
 
 def tolerates_short_window(whisper: Whisper, clips: Sequence[Samples], language: str) -> bool:
-    """Whether what the model hears with the full window is about as likely with the short one."""
+    """Whether what the model hears with the full window is about as likely with the short one.
 
+    Full windows are slow, so a few clips settle it if they show no harm, and the others are heard only if they do.
+    """
+    return any(_short_window_cost(whisper, some, language) <= _TOLERATED_COST for some in (clips[:_FEW_CLIPS], clips))
+
+
+def _short_window_cost(whisper: Whisper, clips: Sequence[Samples], language: str) -> float:
     def costs(tokens: Tokens) -> Inquiry[np.ndarray]:
         return (yield [[*tokens, whisper.end]])[0].costs
 
@@ -72,7 +80,7 @@ def tolerates_short_window(whisper: Whisper, clips: Sequence[Samples], language:
     full, short = (
         np.concatenate([own for (own,) in inquire(whisper, clips, heard, language, short)]) for short in (False, True)
     )
-    return bool(np.mean(short - full) <= _TOLERATED_COST)
+    return float(np.mean(short - full))
 
 
 def _drive(forest: "_Forest", running: list[tuple[int, Inquiry[Result]]]) -> list[Result]:
@@ -110,8 +118,8 @@ class _Forest:
         self._embeddings = whisper.model.get_decoder().embed_tokens.weight
         self._no_word = _marks_and_digits(whisper)
         self._states = self._embeddings[:0]
-        # For each state: the log of its logits' total, the same among words, and its favourite among words.
-        self._summaries = torch.zeros((0, 3), device=decoder.device)
+        # For each state: the log of its logits' total, the same among words, and its two favourites among words.
+        self._summaries = torch.zeros((0, 4), device=decoder.device)
 
     def force(self, texts: list[tuple[int, Tokens]]) -> list[Forced]:
         """Score each (clip, text), reading only the tokens that are new in the clip's tree."""
@@ -135,7 +143,7 @@ class _Forest:
         packed = torch.from_numpy(distinct).to(self._decoder.device)
         scores = self._score(packed >> 20, packed & (1 << 20) - 1).cpu().numpy()[places]
         parts = np.split(scores, np.cumsum([len(text) for _, text in texts])[:-1])
-        return [Forced(part[:, 0], part[:, 1], part[:, 2].astype(int).tolist()) for part in parts]
+        return [Forced(part[:, 0], part[:, 1], part[:, 2:].astype(int).tolist()) for part in parts]
 
     def _insert(self, clip: int, tokens: Tokens, new: list[tuple[int, _Node]]) -> list[_Node]:
         node, path = self._roots[clip], []
@@ -169,15 +177,15 @@ class _Forest:
     def _summarise(self, states: Tensor) -> Tensor:
         logits = self._whisper.logits(states)[:, : self._whisper.end + 1]
         others = logits[:, self._no_word].logsumexp(-1)
-        best, favourites = logits.index_fill_(1, self._no_word, -1e4).max(-1)
-        words = logits.sub_(best[:, None]).clamp_min_(-30).exp_().sum(-1).log() + best
-        return torch.stack([torch.logaddexp(words, others), words, favourites.float()], 1)
+        best, favourites = logits.index_fill_(1, self._no_word, -1e4).topk(2)
+        words = logits.sub_(best[:, :1]).clamp_min_(-30).exp_().sum(-1).log() + best[:, 0]
+        return torch.column_stack([torch.logaddexp(words, others), words, favourites.float()])
 
     def _score(self, nodes: Tensor, tokens: Tensor) -> Tensor:
         logits = torch.linalg.vecdot(self._states[nodes].float(), self._embeddings[tokens].float())
-        total, words, favourites = self._summaries[nodes].unbind(1)
+        total, words, *favourites = self._summaries[nodes].unbind(1)
         words = torch.where(torch.isin(tokens, self._no_word), total, words)
-        return torch.stack([total - logits, words - logits, favourites], 1).clamp_min(0)
+        return torch.stack([total - logits, words - logits, *favourites], 1).clamp_min(0)
 
 
 @cache

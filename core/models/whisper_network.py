@@ -16,7 +16,8 @@ from phoasr.core.models.quantize import attend, attention_weights
 FRAME_SAMPLES = 320
 _FFT, _HOP = 400, 160
 _BUCKET = 25
-_MARGIN = 10
+# The silence just after the speech matters more than the rest, so 0.7 s of it is kept whole.
+_MARGIN = 35
 _PADDING_STRIDE = 16
 
 
@@ -74,7 +75,7 @@ class Decoder:
         self.device = states.device
 
     def read(self, tokens: Tensor, watched: Sequence[list[int]] = ()) -> tuple[Tensor, list[Tensor]]:
-        """Add tokens shaped (clips, count) after those so far: their states, and each watched head's cross-attention."""
+        """Add tokens shaped (clips, count). Returns their states, and each watched head's cross-attention."""
         past = self._said[0][0].shape[2] if self._said else 0
         positions = torch.arange(past, past + tokens.shape[1], device=self.device)
         visible = torch.arange(past + tokens.shape[1], device=self.device) <= positions[:, None]

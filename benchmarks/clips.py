@@ -1,0 +1,52 @@
+"""Real clips with their transcripts, as rows for the steps."""
+
+import csv
+import io
+import json
+import random
+from pathlib import Path
+
+import soundfile
+
+from benchmarks.harness import DATA
+from phoasr.core import audio
+from phoasr.core.rows import Row, new_row
+from phoasr.processors.clean import Clean
+
+# The judge's weights were chosen on the first clips of each list in this order, so measurements leave them out.
+_TUNED_ON = {"validated": 260, "invalidated": 130}
+
+
+def common_voice(name: str, count: int) -> list[tuple[Path, str]]:
+    """Vietnamese clips that listeners `validated` or `invalidated`."""
+    folder = DATA / "commonvoice-vi"
+    with (folder / f"{name}.tsv").open(encoding="utf-8") as file:
+        table = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    random.Random(7).shuffle(table)
+    return [(folder / "clips" / row["path"], row["sentence"]) for row in table[_TUNED_ON[name] :][:count]]
+
+
+def fleurs() -> list[tuple[Path, str]]:
+    rows = map(json.loads, (DATA / "fleurs-vi" / "metadata.jsonl").read_text("utf-8").splitlines())
+    return [(DATA / "fleurs-vi" / row["file_name"], row["text"]) for row in rows]
+
+
+def cleaned(clips: list[tuple[Path, str]], telephone: bool = False) -> list[Row]:
+    """The rows that pass `clean`, after 8 kHz μ-law if `telephone`."""
+    rows = [
+        new_row(id=path.stem, language="vi", text=text, audio=_mu_law(path) if telephone else path)
+        for path, text in clips
+    ]
+    return [row for row in Clean().run(rows) if row["rejected"] is None]
+
+
+def write_manifest(file: Path, clips: list[tuple[Path, str]], with_text: bool = True) -> Path:
+    rows = ({"id": path.stem, "audio": str(path), "text": text if with_text else None} for path, text in clips)
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return file
+
+
+def _mu_law(path: Path) -> bytes:
+    buffer = io.BytesIO()
+    soundfile.write(buffer, audio.load(path, 8_000).clip(-1, 1), 8_000, "ULAW", format="WAV")
+    return buffer.getvalue()
