@@ -116,7 +116,7 @@ def show_rejections(clips: list[tuple[Samples, str]]) -> None:
         show(f"ctc: set aside of {len(rows)} Vietnamese clips with {label}", 100 * share, "%")
 
 
-def main(names: Sequence[str] = tuple(STEPS), recordings: int = 72) -> None:
+def main(names: Sequence[str] = tuple(STEPS), recordings: int = 48) -> None:
     english, clips = ljspeech(), common_voice()
     clear, rough = (
         splices([clip for clip in clips if has_clear_edges(clip[0])], recordings),
@@ -144,4 +144,4 @@ def main(names: Sequence[str] = tuple(STEPS), recordings: int = 72) -> None:
         found = (late[:, 0] <= 0.1) & (late[:, 1] >= -0.1)
         show(f"{name}: no word 100 ms across {len(late)} splices of any clips", 100 * found.mean(), "%")
     if "ctc" in names:
-        show_rejections(clips)
+        show_rejections(clips[::2])

@@ -164,7 +164,7 @@ def test_the_delay_of_another_model_is_measured_and_removed(vietnamese, monkeypa
 
 def test_a_batch_changes_nothing(vietnamese):
     model = load_ctc(Align().model)
-    # Cut anew, so that nothing is remembered, and to one size of batch.
+    # Of unequal lengths that share a batch.
     clips = [audio.load(own["audio"])[: 20_000 + 3000 * index] for index, own in enumerate(vietnamese[:3])]
     together = model.log_probs(clips)
     model._remembered.clear()
@@ -175,6 +175,15 @@ def test_a_batch_changes_nothing(vietnamese):
 def test_the_model_transcribes(modern):
     (heard,) = load_ctc(Align().model).transcribe([modern], "en")
     assert heard.text == TEXT.rstrip(".") and heard.confidence > 0.9
+
+
+def test_it_maps_a_dataset(modern):
+    from datasets import Dataset
+
+    given = row(modern, TEXT)
+    dataset = Dataset.from_list([{name: given[name] for name in ("audio", "text", "language")}])
+    timed = dataset.map(Align().fit(Corpus.of(dataset)), batched=True)
+    assert np.abs(times(timed[0]) - TIMES).mean() < 0.04
 
 
 def test_a_source_without_rows_fits():

@@ -12,7 +12,7 @@ __all__ = ["Aligner", "AlignerKind", "Alignment", "Readings", "Span", "load_alig
 
 @cache
 def load_aligner(kind: AlignerKind, model: str, *, extra_delay: float = 0.0, python: str | None = None) -> Aligner:
-    """`extra_delay` is what `Alignment.delays` showed for a CTC model. `python` is WhisperX's."""
+    """`extra_delay` is what `Alignment.delays` showed for this model. `python` is WhisperX's."""
     if kind == "whisperx":
         from phoasr.core.models.aligners.whisperx import WhisperXAligner
 
@@ -21,7 +21,7 @@ def load_aligner(kind: AlignerKind, model: str, *, extra_delay: float = 0.0, pyt
         from phoasr.core.models.aligners.whisper import WhisperAligner
         from phoasr.core.models.whisper import load_whisper
 
-        return WhisperAligner(load_whisper(model))
+        return WhisperAligner(load_whisper(model), extra_delay)
     from phoasr.core.models.aligners.ctc import CtcAligner
     from phoasr.core.models.ctc import load_ctc
 

@@ -56,7 +56,7 @@ class CtcAligner:
         path = best_path(scores, graph)
         if path is None:
             raise BadRow(f"too much text for the audio ({len(defaults)} letters in {loudness.seconds:.2f} s)")
-        marks = [self._mark(path, word, spellings[word]) for word in range(len(words))]
+        marks = [self._mark(path, word) for word in range(len(words))]
         spans = settle(real_extents(marks, loudness), words, loudness.seconds)
         return Alignment(spans, self._fit(scores, graph, path), onset_delays(marks, loudness))
 
@@ -92,7 +92,7 @@ class CtcAligner:
         ]
         return np.column_stack(columns).astype(np.float32)
 
-    def _mark(self, path: Path, word: int, spellings: list[list[int]]) -> Span | None:
+    def _mark(self, path: Path, word: int) -> Span | None:
         """From a word's first letter to its last, less the delay; None if it is not said."""
         frames = np.flatnonzero((path.words == word) & (path.tokens != _TAIL))
         if not len(frames):

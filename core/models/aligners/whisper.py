@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from phoasr.core.audio import Samples
 from phoasr.core.errors import BadRow
-from phoasr.core.models.aligners.extents import Loudness, real_extents
+from phoasr.core.models.aligners.extents import Loudness, onset_delays, real_extents
 from phoasr.core.models.aligners.grid import settle
 from phoasr.core.models.aligners.interface import READING_MARGIN, Alignment, Readings, Span, each_clip
 from phoasr.core.models.ctc_viterbi import best_path, build_graph, reading_prices
@@ -26,7 +26,7 @@ Spellings = list[list[Tokens]]
 # Few enough clips for Whisper to remember their encoder states between its two passes.
 _GROUP = 16
 _LOOK_AHEAD = 3
-# On the scale of `_focus`: the worth of a frame between words and of one between a word's tokens, and the price of quiet.
+# In units of `_focus`: the worth of a frame between words or between the tokens of one, and the price of quiet.
 _NO_WORD, _INSIDE_WORD, _QUIET_WORD = 0.1, 0.08, 0.2
 # Attention turns to a word this many seconds before it starts.
 _LEAD = 0.04
@@ -46,6 +46,7 @@ class WhisperAligner:
     """Times each word by where the alignment heads look as they predict it, and scores it by its probability."""
 
     model: Whisper
+    extra_delay: float = 0.0
 
     def align(self, clips: Sequence[Samples], readings: Sequence[Readings], language: str) -> list[Alignment | BadRow]:
         groups = (slice(first, first + _GROUP) for first in range(0, len(clips), _GROUP))
@@ -65,9 +66,9 @@ class WhisperAligner:
     def _time(self, clip: Samples, readings: Readings, words: list[_Word], attention: NDArray[np.float32]) -> Alignment:
         if not any(self._sounds(token) for word in words for token in word.tokens):
             raise BadRow("no words" if words else f"too much text for Whisper (over {self.model.max_tokens} tokens)")
-        loudness = Loudness(clip)
+        loudness, lead = Loudness(clip), _LEAD - self.extra_delay
         focus = _focus(attention)
-        quiet = _QUIET_WORD * (loudness.at(np.arange(len(focus)) * TIME_GRID + _LEAD) < 0)
+        quiet = _QUIET_WORD * (loudness.at(np.arange(len(focus)) * TIME_GRID + lead) < 0)
         scores = np.column_stack([focus - quiet[:, None], _INSIDE_WORD - quiet, np.full(len(focus), _NO_WORD)])
         places = count()
         sounded = [
@@ -78,10 +79,12 @@ class WhisperAligner:
             raise BadRow(f"too much text for the audio ({len(words)} words in {loudness.seconds:.2f} s)")
         marks: list[Span | None] = []
         for index, word in enumerate(words):
-            times = np.flatnonzero(path.words == index) * TIME_GRID + _LEAD
+            times = np.flatnonzero(path.words == index) * TIME_GRID + lead
             marks.append(Span(times[0], times[-1] + TIME_GRID, word.score, word.reading) if len(times) else None)
         spans = settle(real_extents(marks, loudness), readings, loudness.seconds)
-        return Alignment(spans, fmean(word.score for word in words if word.tokens))
+        # After a pause attention has no lead, since there is nothing earlier to hear.
+        delays = [delay - _LEAD for delay in onset_delays(marks, loudness)]
+        return Alignment(spans, fmean(word.score for word in words if word.tokens), delays)
 
     def _sounds(self, token: int) -> bool:
         """A punctuation mark does not, and attends to the pause after its word."""

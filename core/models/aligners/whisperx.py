@@ -33,7 +33,12 @@ class WhisperXAligner:
         self._vocabulary = Vocabulary.read(folder)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         # -I keeps this folder, with its own whisperx.py, off the worker's path.
-        command = [Path(python).expanduser(), "-I", Path(__file__).with_name("whisperx_worker.py"), folder]
+        command: list[str | Path] = [
+            Path(python).expanduser(),
+            "-I",
+            Path(__file__).with_name("whisperx_worker.py"),
+            folder,
+        ]
         try:
             self._worker: Any = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
