@@ -26,7 +26,7 @@ from phoasr.processors.split import Split
 
 HOURS = (1, 10, 100)
 # Of the Common Voice clips, on average.
-ROWS_AN_HOUR = 890
+ROWS_AN_HOUR = 920
 METADATA_ROWS = 3_000_000
 SETTINGS = [f"{step}.enabled=false" for step in ("transcribe", "verify", "punctuate", "align")]
 SETTINGS += ["build.raw=false", "balance.speaker_minutes=600"]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from phoasr.core.build_record import RECORD_FILE, BuildRecord, DataFile, SourceRecord
+from phoasr.core.errors import PhoasrError
 from phoasr.core.progress import note, progress
 from phoasr.recipes import DEFAULT_RECIPE, Recipe
 from phoasr.runner.correcting import apply_corrections, corrections_in_force
@@ -48,14 +49,14 @@ def build(
     jobs = plan_jobs(sources, chosen)
     models = check_models(jobs)
     store = Store(out)
+    if any(Path(job.source.origin).is_relative_to(store.root) for job in jobs):
+        raise PhoasrError(f"{out} holds one of the sources, and a build never changes those. Give another --out.")
     with store.claimed(), Devices(ray) as devices:
         decisions = corrections_in_force(store, corrections)
-        by_name = {job.name: job for job in jobs}
-        seniority = store.seniority(list(by_name))
+        seniority = store.seniority([job.name for job in jobs])
         forget_damaged_shards(store)
-        builds = start_builds(
-            store, [by_name[name] for name in seniority if name in by_name], chosen.build, in_build=True
-        )
+        jobs.sort(key=lambda job: seniority.index(job.name))
+        builds = start_builds(store, jobs, chosen.build, in_build=True)
         for index, each in enumerate(builds):
             each.run_steps(devices, chosen.build.extended)
             each.join(builds[:index])
@@ -66,8 +67,8 @@ def build(
         written = [_write_source(store, each, layout) for each in builds]
         record = _record(chosen, {job.entry: job.name for job in jobs}, models, written)
         _finish(store, record)
-    for name in seniority:
-        if name not in by_name and store.sizes(f"data/{name}"):
+    for name in sorted(set(seniority) - {job.name for job in jobs}):
+        if store.sizes(f"data/{name}"):
             note(f"{name} was not named, so the dataset leaves it out. Its files stay in {out}/data/{name}.")
     return record
 

@@ -19,7 +19,7 @@ from phoasr.runner.workers import core_count
 # 16 kHz speech as FLAC.
 _BYTES_AN_HOUR = 65e6
 # Seconds for an hour of audio: on one core with the `light` models, and on one H100 with large ones.
-# docs/scaling.md says where they come from. `transcribe` is left out: the rows that it labels are not verified.
+# Rough figures; `make bench` measures the first. `transcribe` is left out: the rows that it labels are not verified.
 _COSTS = {"clean": (4, 1), "verify": (500, 15), "punctuate": (200, 15), "expand": (1, 1), "align": (150, 2)}
 
 

@@ -122,12 +122,18 @@ def test_a_second_build_into_one_folder_is_refused(source, tmp_path):
         phoasr.build(source, tmp_path / "out", settings=SETTINGS)
 
 
-@pytest.mark.parametrize("out", ["a", "a/0.wav"])
+@pytest.mark.parametrize("out", ["b", "b/0.wav"])
 def test_what_is_not_a_build_is_left_alone(out, source, tmp_path):
+    write_corpus(tmp_path / "b", speakers(1))
     before = stamps(tmp_path, "**/*")
     with pytest.raises(PhoasrError, match="not a build"):
         phoasr.build(source, tmp_path / out, settings=SETTINGS)
     assert stamps(tmp_path, "**/*") == before
+
+
+def test_a_build_is_not_rebuilt_from_itself(undisturbed, tmp_path):
+    with pytest.raises(PhoasrError, match="holds one of the sources"):
+        phoasr.build(tmp_path / "undisturbed", tmp_path / "undisturbed", settings=SETTINGS)
 
 
 def test_a_build_of_another_format_is_refused(source, undisturbed, tmp_path):
