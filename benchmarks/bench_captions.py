@@ -1,6 +1,5 @@
 """How much right speech comes out of faulty captions, and what aligning three hours costs."""
 
-import json
 import resource
 import sys
 import tempfile
@@ -40,15 +39,12 @@ def faulty_captions(language: str, folder: Path) -> None:
     from datasets import load_dataset
 
     splice = Splice.of(language, minutes=20, seed=SEED)
-    source, options = splice.save(folder / "source"), ("--recipe", "light", "--language", language)
-    took = run_phoasr("step", "segment", source, "--out", folder / "rows.jsonl", *options)
-    show(f"{language}: segment alone, with start-up", len(splice.samples) / SAMPLE_RATE / took, "x real time")
-    rows = map(json.loads, (folder / "rows.jsonl").read_text("utf-8").splitlines())
-    show_judged("segment alone", splice, [row for row in rows if row["rejected"] is None])
-    run_phoasr("build", source, "--out", folder / "build", *options)
-    splits = load_dataset(str(folder / "build"), "timestamped", streaming=True).values()
-    columns = ["offset", "duration", "raw_text"]
-    show_judged("light build", splice, [row for split in splits for row in split.select_columns(columns)])
+    source, out = splice.save(folder / "source"), folder / "build"
+    run_phoasr("build", source, "--out", out, "--recipe", "light", "--language", language)
+    for label, config in (("after segment and clean", "cleaned"), ("after every step", "timestamped")):
+        splits = load_dataset(str(out), config, streaming=True).values()
+        columns = ["offset", "duration", "raw_text"]
+        show_judged(label, splice, [row for split in splits for row in split.select_columns(columns)])
 
 
 def show_judged(label: str, splice: Splice, clips: list[dict]) -> None:

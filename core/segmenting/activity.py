@@ -35,6 +35,11 @@ class Activity:
     levels: Samples
     speech: Mask
 
+    @classmethod
+    def of(cls, levels: Samples, speech: Mask) -> "Activity":
+        """With no pause and no speech that is too short to be one."""
+        return cls(levels, without_short_runs(~without_short_runs(~speech, _MIN_PAUSE), _MIN_SPEECH))
+
     @property
     def seconds(self) -> float:
         return len(self.levels) * TIME_GRID
@@ -66,8 +71,8 @@ class Activity:
         return (frames.start + int(levels.argmin())) * TIME_GRID, float(levels.min())
 
 
-def listen(recording: Recording, ignored: Mask | None = None) -> Activity:
-    """Find the speech in a recording, outside the `ignored` frames."""
+def listen(recording: Recording) -> Activity:
+    """Find the speech in a recording."""
     detector, nothing = vad.Detector(), np.zeros(0, np.float32)
     heard = [(nothing, nothing)]
     with progress(None, "finding speech", unit="s") as bar:
@@ -78,10 +83,7 @@ def listen(recording: Recording, ignored: Mask | None = None) -> Activity:
     if not len(levels):
         return Activity(levels, np.zeros(0, bool))
     middles = (np.arange(len(levels)) + 0.5) * TIME_GRID * audio.SAMPLE_RATE
-    speech = _detected(probabilities[(middles // vad.FRAME).astype(int)]) & _audible(levels)
-    if ignored is not None:
-        speech[: len(ignored)] &= ~ignored[: len(speech)]
-    return Activity(levels, without_short_runs(~without_short_runs(~speech, _MIN_PAUSE), _MIN_SPEECH))
+    return Activity.of(levels, _detected(probabilities[(middles // vad.FRAME).astype(int)]) & _audible(levels))
 
 
 def runs(mask: Mask) -> NDArray[np.int64]:

@@ -26,13 +26,17 @@ class Passage:
     readings: list[list[tuple[int, ...]]]
     time: float | None
     speaker: str | None
-    ends_line: bool
-    # False for a part of a long sentence, whose edges need not be near a pause.
-    is_whole: bool
+    # Whether the speaker is likely to pause before it, and after it.
+    opens: bool
+    closes: bool
 
     @property
     def tokens(self) -> list[int]:
         return [token for readings in self.readings for token in readings[0]]
+
+    @property
+    def is_whole(self) -> bool:
+        return self.opens and self.closes
 
 
 def text_cues(text: str) -> list[dict[str, Any]]:
@@ -42,8 +46,9 @@ def text_cues(text: str) -> list[dict[str, Any]]:
 
 def passages(cues: Iterable[Mapping[str, Any]], language: str, spell: Callable[[str], list[int]]) -> Iterator[Passage]:
     tokens = cache(lambda reading: tuple(spell(reading)))
-    for cue in cues:
-        words = (cue["text"] or "").split()
+    lines = [(cue, words) for cue in cues if (words := (cue["text"] or "").split())]
+    lines_close, opens = _closing_lines([words for _, words in lines]), True
+    for (cue, words), line_closes in zip(lines, lines_close, strict=False):
         expansions = expand_words(unicodedata.normalize("NFC", " ".join(words)), language, transliterate=True)
         readings = [list(dict.fromkeys(map(tokens, expansion.readings))) for expansion in expansions]
         # A mark that stands alone stays with the word before it.
@@ -52,8 +57,19 @@ def passages(cues: Iterable[Mapping[str, Any]], language: str, spell: Callable[[
             count = math.ceil((stop - first) / _PASSAGE_WORDS)
             for part in range(count):
                 own = slice(first + (stop - first) * part // count, first + (stop - first) * (part + 1) // count)
-                ends_line = own.stop == len(words)
-                yield Passage(words[own], readings[own], cue.get("start"), cue.get("speaker"), ends_line, count == 1)
+                closes = line_closes if own.stop == len(words) else own.stop == stop
+                yield Passage(words[own], readings[own], cue.get("start"), cue.get("speaker"), opens, closes)
+                opens = closes
+
+
+def _closing_lines(lines: list[list[str]]) -> list[bool]:
+    """Which lines end what is being said. A line without a full stop does not, if sentences are seen to have one."""
+    ends = [ends_sentence(line[-1]) for line in lines]
+    before_capitals = [is_end for is_end, after in zip(ends, lines[1:], strict=False) if after[0][0].isupper()]
+    inside_lines = sum(ends_sentence(word) for line in lines for word in line[:-1])
+    marks_sentences = sum(before_capitals) + inside_lines > 0.6 * len(before_capitals)
+    follows_on = [after[0][0].islower() for after in lines[1:]] + [False]
+    return [is_end or not (marks_sentences and goes_on) for is_end, goes_on in zip(ends, follows_on, strict=False)]
 
 
 def ends_sentence(word: str) -> bool:

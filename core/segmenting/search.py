@@ -18,10 +18,13 @@ from phoasr.core.segmenting.script import Passage
 # In seconds. What ends in the last part of a window is left to the next, which hears what follows it.
 _WINDOW, _UNSETTLED = 60, 10
 # Between passages, speech is explained by a filler that earns this share of what the likeliest tokens would.
-_FILLER_SHARE = 0.2
+_FILLER_SHARE = 0.1
 # In nats: what a second of silence costs inside a passage, and what a pause of `_FULL_PAUSE` seconds or more adds, so
 # that it does not reach across one for a letter or two. Between the words of a part of a sentence, it adds nothing.
 _SILENCE_COST, _PAUSE_COST, _FULL_PAUSE = 1.0, 15.0, 0.3
+# In nats: what a passage earns for each token, or a weak model would skip it and spread its neighbours over its speech.
+# The filler earns as much for speech at this slow pace, in tokens a second.
+_TOKEN_REWARD, _SLOW_PACE = 1.5, 9
 # How many passages can be passed over in one frame.
 _SKIPS = (1, 4, 16, 64)
 # Earlier text is no longer tried after a passage that beats its decoys by this many standard deviations.
@@ -77,8 +80,8 @@ def find_places(passages: Sequence[Passage], emissions: Emissions, activity: Act
 
 
 def _silence_costs(is_silent: NDArray[np.bool_], frame_seconds: float) -> NDArray[np.float32]:
-    """For each frame, the cost to any token, and to the blank that may hold a pause."""
-    costs = np.outer(is_silent, [_SILENCE_COST, _SILENCE_COST])
+    """For each frame, the cost to any token, and to the blank that may hold a pause, against the filler."""
+    costs = np.where(is_silent[:, None], [_SILENCE_COST] * 2, _TOKEN_REWARD * _SLOW_PACE)
     for start, end in runs(is_silent):
         length = (end - start) * frame_seconds
         costs[start:end, 0] += _PAUSE_COST * min(1, length / _FULL_PAUSE) / length
@@ -118,13 +121,14 @@ def _chain(graphs: list[Graph], filler: int, may_end_inside: bool) -> Graph:
         counts += [np.array([len(entries)]), np.diff(graph.offsets)[1:]]
         finals += [starts[index], *finished]
     tokens = np.concatenate([graph.tokens for graph in graphs])
+    words = np.concatenate([graph.words for graph in graphs])
     numbers = np.repeat(np.arange(len(graphs), dtype=np.int32), np.diff(starts))
     tokens[starts[:-1]], numbers[starts[:-1]] = filler, -1
     return Graph(
         tokens=tokens,
-        words=np.concatenate([graph.words for graph in graphs]),
+        words=words,
         readings=numbers,
-        costs=np.concatenate([graph.costs for graph in graphs]),
+        costs=np.float32(-_TOKEN_REWARD) * (words >= 0),
         offsets=np.cumsum(np.concatenate([[0], *counts])).astype(np.int32),
         sources=np.concatenate(sources).astype(np.int32),
         finals=np.array(range(len(tokens)) if may_end_inside else finals, np.int32),

@@ -95,7 +95,7 @@ def _bonus(text: Text, first: int) -> float:
         return math.inf
     if ends_sentence(text.words[first - 1]):
         return _AFTER_SENTENCE
-    if before is not passage and before.ends_line:
+    if before is not passage and before.closes:
         return _AFTER_LINE
     return _AFTER_COMMA if text.words[first - 1].endswith((",", ";", ":")) else 0.0
 

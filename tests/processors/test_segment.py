@@ -117,7 +117,7 @@ def test_speech_without_text_is_cut_at_pauses(tmp_path, clips, rate, subtype):
 
 
 @pytest.mark.parametrize(
-    ("crosstalk", "balance", "gap", "count"), [(0, 1, 0.5, 2), (0.2, 1, 0.3, 8), (0.1, 0.25, -0.4, 5)]
+    ("crosstalk", "balance", "gap", "count"), [(0, 1, 0.5, 2), (0.2, 1, 0.3, 8), (0.1, 0.25, -0.4, 5), (0, 1, -1.2, 2)]
 )
 def test_a_call_becomes_two_speakers(tmp_path, clips, crosstalk, balance, gap, count):
     samples, said = in_turn(clips[:count], gap, sides=2)
@@ -154,6 +154,17 @@ def test_ordinary_stereo_stays_one_speaker(tmp_path, clips, right):
     assert {clip["speaker"] for clip in rows} == {None} and sum(clip["duration"] for clip in rows) > 0.7 * len(
         left
     ) / RATE
+
+
+@pytest.mark.parametrize("balance", [1, 0.6])
+def test_speech_over_music_that_moves_between_the_sides_is_no_call(tmp_path, clips, balance):
+    speech, _ = in_turn([(np.full(5 * RATE, 1e-3), ""), *clips[:4]])
+    time = np.arange(len(speech))[:, None] / RATE
+    notes = (
+        np.sin(2 * np.pi * time * [220, 330]) * np.exp(-6 * ((time + [0, 0.7]) % 1.4)) * np.where(time < 5, 0.4, 0.1)
+    )
+    row = recording_row(tmp_path / "a.wav", (np.where(time > 6, speech, 0) * [1, balance] + notes).astype(np.float32))
+    assert cut(row) == [row]
 
 
 def test_late_drifting_captions_with_a_wrong_and_a_missing_cue(tmp_path, clips):

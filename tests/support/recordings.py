@@ -37,7 +37,7 @@ def vietnamese(speech, count):
 def in_turn(clips, gap=0.7, sides=1):
     """Samples shaped (frames, sides) with the clips on each side in turn; a negative gap overlaps them."""
     starts = np.cumsum([RATE // 2, *(len(samples) + round(gap * RATE) for samples, _ in clips)])
-    recording = np.zeros((starts[-1] + RATE, sides), np.float32)
+    recording = np.zeros((starts[-1] + 2 * RATE, sides), np.float32)
     for number, (samples, _) in enumerate(clips):
         recording[starts[number] : starts[number] + len(samples), number % sides] = 0.5 * samples / abs(samples).max()
     said = [

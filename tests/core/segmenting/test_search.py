@@ -63,7 +63,7 @@ def test_passages_end_with_sentences_but_not_with_titles():
     cues = [{"text": 'Ở TP. Huế có mưa . "Thật ạ?" ' + "la " * 30}, {"text": None}]
     parts = list(passages(cues, "vi", lambda word: [1] * sum(map(str.isalpha, word))))
     assert [" ".join(part.words) for part in parts[:2]] == ["Ở TP. Huế có mưa .", '"Thật ạ?"']
-    assert [(len(part.words), part.is_whole, part.ends_line) for part in parts[2:]] == [
-        (15, False, False),
+    assert [(len(part.words), part.opens, part.closes) for part in parts[2:]] == [
+        (15, True, False),
         (15, False, True),
     ]
