@@ -39,7 +39,7 @@ function steps(sources) {
       "div.panel",
       {},
       barTable(data.steps.map(row)),
-      legend(sources.map((source) => [source.name, sourceColour(source)])),
+      sources.length > 1 && legend(sources.map((source) => [source.name, sourceColour(source)])),
       notes.length && el("ul.notes", {}, notes),
     ),
   ];
