@@ -17,6 +17,8 @@ from phoasr.core.segmenting.recording import Recording, encode_lossless
 from phoasr.core.segmenting.sides import Side, call_sides
 from phoasr.processors.step import Step
 
+# Five times what anyone says.
+_CHARACTERS_AN_HOUR = 300_000
 _SIDE_NAMES = ("left", "right")
 # These describe a recording's whole text, and no part of it.
 _OF_THE_WHOLE = ("raw_text", "text", "spoken_text", "words")
@@ -80,6 +82,8 @@ class Segment(Step):
             is_whole_clip = self._is_short(row, recording) and not row.get("span")
             sides = call_sides(recording)
             if sides or not self._is_short(row, recording):
+                if len(_text(row)) > self.max_hours * _CHARACTERS_AN_HOUR:
+                    raise BadRow(f"text too long ({len(_text(row)):,} characters; keep the part that is said)")
                 sides = sides or [Side(recording, listen(recording))]
                 yield from self._rows(parent, sides, self._clips(row, recording, sides))
             elif is_whole_clip:
@@ -136,7 +140,7 @@ class Segment(Step):
         name = parent["recording"] or parent["id"]
         blank = parent | dict.fromkeys((*_OF_THE_WHOLE, "audio", "duration", "offset")) | {"recording": name}
         for number, clip in enumerate(clips, 1):
-            row = blank | {"id": f"{parent['id']}-{number:05}", "raw_text": clip.text, "text": clip.text}
+            row: Row = blank | {"id": f"{parent['id']}-{number:05}", "raw_text": clip.text, "text": clip.text}
             row["text_origin"] = (parent["text_origin"] or "source") if clip.text else None
             if clip.span:
                 row |= _audio_columns(parent, sides[clip.side].recording, clip.span[0], next(excerpts[clip.side]))

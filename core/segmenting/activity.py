@@ -44,7 +44,7 @@ class Activity:
     def seconds(self) -> float:
         return len(self.levels) * TIME_GRID
 
-    def stretches(self) -> NDArray[np.float64]:
+    def stretches(self) -> NDArray[np.floating]:
         """The start and end, in seconds, of each run of speech between two pauses."""
         return runs(self.speech) * TIME_GRID
 
@@ -61,7 +61,7 @@ class Activity:
             speech[_frames(start, end)] = False
         return Activity(self.levels, without_short_runs(speech, _MIN_SPEECH))
 
-    def is_speech(self, times: NDArray[np.float64]) -> Mask:
+    def is_speech(self, times: NDArray[np.floating]) -> Mask:
         return self.speech.take((times / TIME_GRID).round().astype(int), mode="clip")
 
     def quietest(self, start: float, end: float) -> tuple[float, float]:

@@ -58,7 +58,7 @@ def find_anchors(emissions: Emissions, text: Sequence[int]) -> tuple[NDArray[np.
         common = cdist([stretch], written[first : first + 2 * _REACH // _STEP], scorer=LCSseq.similarity)[0]
         excess = common - np.median(common)
         standing = excess / max(1.0, 1.48 * np.median(np.abs(excess)))
-        matches += [(row, first + place, standing[place]) for place in np.flatnonzero(standing > _STANDS_OUT)]
+        matches += [(row, first + int(place), standing[place]) for place in np.flatnonzero(standing > _STANDS_OUT)]
     rows, places = np.array(_best_chain(matches, len(written)), np.int64).reshape(-1, 2).T
     return frames[rows * _STRETCH + _STRETCH // 2], places * _STEP + _STRETCH // 2
 

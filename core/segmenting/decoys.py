@@ -35,7 +35,7 @@ class Decoys:
         self._random = np.random.default_rng(0)
         parts = [readings[0] for passage in passages for readings in passage.readings]
         if len(set(parts)) < _ENOUGH_WORDS:
-            parts = [(token,) for word in parts for token in word] * _DECOYS
+            parts = [word[place : place + 1] for word in parts for place in range(len(word))] * _DECOYS
         self._tokens = np.array(
             [token for index in self._random.permutation(len(parts)) for token in parts[index]], np.int32
         )

@@ -93,11 +93,12 @@ def span_of(pieces: Sequence[Piece], lengths: Lengths) -> Span:
 
 def _split(pieces: Sequence[Piece], first: int, stop: int, usual: float, longest: float) -> Iterator[slice]:
     while first < stop - 1 and pieces[stop - 1].end - pieces[first].start > usual:
-        choices = []
+        choices: list[tuple[bool, bool, bool, float, int]] = []
         for cut in range(first + 1, stop):
             length, gap = pieces[cut - 1].end - pieces[first].start, pieces[cut].gap
             if choices and length > longest:
                 break
+            # A pause before all; then one within the usual length, and not too early; then the best.
             choices.append((gap > 0, length <= usual or gap <= 0, length >= usual / 3, gap, cut))
         has_pause, *_, cut = max(choices)
         if not has_pause and pieces[stop - 1].end - pieces[first].start <= longest:

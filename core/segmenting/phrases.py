@@ -1,6 +1,7 @@
 """Lays found words over the stretches of speech, and keeps those that account for all that is said around them."""
 
 import math
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
@@ -44,7 +45,7 @@ class Phrases:
     """Cuts one side's speech by its words. `letters` are the times at which the model hears a token."""
 
     activity: Activity
-    letters: NDArray[np.float64]
+    letters: NDArray[np.floating]
 
     def pieces(self, words: Sequence[Word]) -> list[tuple[Piece, Word]]:
         """A piece for each word that can be part of a clip. The words are in order of time."""
@@ -52,7 +53,9 @@ class Phrases:
         fences = [0.0, *((stretches[:-1, 1] + stretches[1:, 0]) / 2).tolist(), self.activity.seconds]
         found: list[tuple[Piece, Word]] = []
         last_stretch = 0
-        for number, group in groupby(words, lambda word: np.searchsorted(fences[1:-1], (word.start + word.end) / 2)):
+        for number, group in groupby(
+            words, lambda word: bisect(fences, (word.start + word.end) / 2, 1, len(stretches)) - 1
+        ):
             for piece, word in self._in_stretch(list(group), stretches[number], (fences[number], fences[number + 1])):
                 between = stretches[last_stretch + 1 : number]
                 if not found or found[-1][1].stop != word.first or (between[:, 1] - between[:, 0] > _NOISE).any():
@@ -65,7 +68,7 @@ class Phrases:
         return found
 
     def _in_stretch(self, words: list[Word], stretch: Span, room: Span) -> Iterator[tuple[Piece, Word]]:
-        """Pieces of one stretch of speech. The one at its very start has no gap yet."""
+        """Pieces of one stretch of speech. The one at its very start has NaN for its gap, which is a pause."""
         start, end = map(float, stretch)
         holes = [index for index in range(1, len(words)) if not self._follows(words[index - 1], words[index])]
         for first, stop in pairwise([0, *holes, len(words)]):
@@ -73,11 +76,12 @@ class Phrases:
             opens = not first and self._is_empty(start, run[0].start, _HEAD, run[0].is_precise)
             closes = stop == len(words) and self._is_empty(run[-1].end, end, _TAIL, run[-1].is_precise)
             # Next to speech without text, words are given up until one has a clear edge.
-            while run and (begins := start if opens else self._dip_before(run[0])) is None:
+            begins, ends = start if opens else None, end if closes else None
+            while run and begins is None and (begins := self._dip_before(run[0])) is None:
                 del run[0]
-            while run and (ends := end if closes else self._dip_after(run[-1])) is None:
+            while run and ends is None and (ends := self._dip_after(run[-1])) is None:
                 del run[-1]
-            if not run:
+            if begins is None or ends is None or not run:
                 continue
             dips = [self.activity.quietest(before.end, after.start) for before, after in pairwise(run)]
             edges = [begins, *(time for time, _ in dips), ends]

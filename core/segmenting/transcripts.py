@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from phoasr.core.segmenting.activity import Activity
+from phoasr.core.segmenting.activity import Activity, Mask
 from phoasr.core.segmenting.clips import Clip, speech_clips
 from phoasr.core.segmenting.emissions import Alphabet, hear
 from phoasr.core.segmenting.matching import believed
@@ -27,6 +27,7 @@ _PAUSE = 2.0
 _AFTER_SENTENCE, _AFTER_LINE, _AFTER_COMMA = 2.0, 1.75, 0.3
 # Where a text earns this share, the model hears it letter for letter, and its word times can be cut by.
 _PRECISE = 0.85
+# Where a weak model loses up to this many words of a passage, they may well be said in what it keeps.
 _FEW_WORDS = 5
 
 
@@ -104,7 +105,6 @@ def _clips(
     text: Text, phrases: Phrases, words: list[Word], side: int, lengths: Lengths
 ) -> Iterator[tuple[Clip, slice]]:
     found = phrases.pieces(words)
-    # Where a weak model loses a word or two of a passage, they may well be said in what it keeps.
     lost = Counter(text.owners[word.first] for word in set(words) - {word for _, word in found} if not word.is_precise)
     if doubtful := {owner for owner, count in lost.items() if count <= _FEW_WORDS and text.passages[owner].is_whole}:
         found = phrases.pieces([word for word in words if text.owners[word.first] not in doubtful])
@@ -121,7 +121,7 @@ def _unused_speech(activity: Activity, kept: list[Clip], side: int, lengths: Len
     return [replace(clip, problem=clip.problem or "speech without text") for clip in speech_clips(left, side, lengths)]
 
 
-def _unused_text(text: Text, used: np.ndarray, found: set[int]) -> Iterator[Clip]:
+def _unused_text(text: Text, used: Mask, found: set[int]) -> Iterator[Clip]:
     for (owner, is_used), group in groupby(range(len(text.words)), lambda index: (text.owners[index], used[index])):
         if not is_used:
             problem = "text runs into speech without text" if owner in found else "text not found in the audio"

@@ -49,7 +49,7 @@ def read_cues(file: Path | bytes, name: str | None = None) -> list[Cue]:
 def _parse(text: str, name: str) -> Iterator[Caption]:
     if text.startswith("WEBVTT"):
         # pysubs2 would take identifiers and comments for text.
-        for cue in webvtt.from_string(text):
+        for cue in webvtt.from_string(text).captions:
             yield Caption(cue.start_time.in_milliseconds() / 1000, cue.end_time.in_milliseconds() / 1000, cue.raw_text)
     elif text.startswith("{") or name.lower().endswith(".json"):
         yield from _json_captions(json.loads(text), name)

@@ -91,6 +91,7 @@ def test_overlong_and_speechless_recordings_are_refused(tmp_path):
     row = recording_row(tmp_path / "a.wav", noise(40), raw_text="some words")
     assert not Segment(max_hours=0.01).needs_model(row)
     assert cut(row, max_hours=0.01)[0]["rejected"].startswith("segment: recording too long (over 0.01 h")
+    assert cut(row | {"raw_text": "word " * 10**6})[0]["rejected"].startswith("segment: text too long")
     assert [(one["rejected"], one["raw_text"]) for one in cut(row)] == [("segment: no speech", "some words")]
 
 
@@ -161,7 +162,9 @@ def test_speech_over_music_that_moves_between_the_sides_is_no_call(tmp_path, cli
     speech, _ = in_turn([(np.full(5 * RATE, 1e-3), ""), *clips[:4]])
     time = np.arange(len(speech))[:, None] / RATE
     notes = (
-        np.sin(2 * np.pi * time * [220, 330]) * np.exp(-6 * ((time + [0, 0.7]) % 1.4)) * np.where(time < 5, 0.4, 0.1)
+        np.sin(2 * np.pi * time * [220, 330])
+        * np.exp(-6 * (np.add(time, [0, 0.7]) % 1.4))
+        * np.where(time < 5, 0.4, 0.1)
     )
     row = recording_row(tmp_path / "a.wav", (np.where(time > 6, speech, 0) * [1, balance] + notes).astype(np.float32))
     assert cut(row) == [row]
