@@ -124,5 +124,6 @@ def _detected(probabilities: Samples) -> Mask:
 def _audible(levels: Samples) -> Mask:
     """Levels show the edges of words, and pauses that are too short for the detector."""
     peak, floor = nearby_max(levels, 25), -nearby_max(-levels, 25)
-    # In loud noise or music the floor is no guide.
-    return levels > np.maximum(peak - _BELOW_SPEECH, np.minimum(floor + _ABOVE_FLOOR, peak - 20))
+    # In loud noise or music the floor is no guide to a word's edges, but speech is never as steady as a hiss.
+    lowest = np.maximum(peak - _BELOW_SPEECH, np.minimum(floor + _ABOVE_FLOOR, peak - 20))
+    return (levels > lowest) & (peak > floor + _ABOVE_FLOOR)

@@ -31,8 +31,11 @@ class Guide:
         self._hints = np.sort(np.where(np.isnan(times), even_pace, times))
 
     def candidates(self, start: int, end: int, first: int) -> list[int]:
-        """The numbers, from `first` on, of the passages to try from frame `start` to `end`."""
+        """The numbers of the passages to try from frame `start` to `end`. Those before `first` seem to be past."""
         before, after = np.searchsorted(self._frames, [start, end])
+        if before < after and self._places[before] < self._edges[first]:
+            # What was last found, further on in the text, was found by luck.
+            first = 0
         anchors = self._places[max(0, before - 1) : after + 1]
         lowest = anchors[0] - _SLACK if before else 0
         highest = anchors[-1] + _SLACK if after < len(self._frames) else self._edges[-1]

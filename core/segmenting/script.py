@@ -63,13 +63,15 @@ def passages(cues: Iterable[Mapping[str, Any]], language: str, spell: Callable[[
 
 
 def _closing_lines(lines: list[list[str]]) -> list[bool]:
-    """Which lines end what is being said. A line without a full stop does not, if sentences are seen to have one."""
-    ends = [ends_sentence(line[-1]) for line in lines]
-    before_capitals = [is_end for is_end, after in zip(ends, lines[1:], strict=False) if after[0][0].isupper()]
+    """Which lines a pause is likely to follow: all but those that stop mid-sentence in a text with full stops."""
+    before_capitals = [ends_sentence(line[-1]) for line, after in pairwise(lines) if after[0][0].isupper()]
     inside_lines = sum(ends_sentence(word) for line in lines for word in line[:-1])
     marks_sentences = sum(before_capitals) + inside_lines > 0.6 * len(before_capitals)
     follows_on = [after[0][0].islower() for after in lines[1:]] + [False]
-    return [is_end or not (marks_sentences and goes_on) for is_end, goes_on in zip(ends, follows_on, strict=False)]
+    return [
+        not (marks_sentences and goes_on and line[-1][-1].isalnum())
+        for line, goes_on in zip(lines, follows_on, strict=False)
+    ]
 
 
 def ends_sentence(word: str) -> bool:
