@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from phoasr.core.errors import PhoasrError
 
-_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.codes"]
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.codes", "config.yaml", "global_cmvn"]
 
 
 @cache
@@ -21,7 +21,7 @@ def model_folder(model: str) -> Path:
 
     repository, _, revision = model.partition("@")
     try:
-        for weights in ("model*.safetensors", "pytorch_model*.bin"):
+        for weights in ("model*.safetensors", "pytorch_model*.bin", "pytorch_model.pt"):
             files = [*_SMALL_FILES, weights]
             folder = Path(
                 snapshot_download(repository, revision=revision or None, allow_patterns=files, tqdm_class=_LateBar)

@@ -27,12 +27,20 @@ def is_whisper(model: str) -> bool:
     return config.is_file() and json.loads(config.read_bytes()).get("model_type") == "whisper"
 
 
+def is_chunkformer(model: str) -> bool:
+    return all((model_folder(model) / name).is_file() for name in ("config.yaml", "vocab.txt"))
+
+
 def load_recogniser(model: str) -> Recogniser:
-    """A Whisper or CTC model, by what its files say it is."""
+    """A Whisper, ChunkFormer or CTC model, by what its files say it is."""
     if is_whisper(model):
         from phoasr.core.models.whisper import load_whisper
 
         return load_whisper(model)
+    if is_chunkformer(model):
+        from phoasr.core.models.chunkformer import load_chunkformer
+
+        return load_chunkformer(model)
     from phoasr.core.models.ctc import load_ctc
 
     return load_ctc(model)
