@@ -11,6 +11,7 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 _PUBLIC = {
     "PhoasrError": "core.errors",
     "build": "runner",
+    "estimate": "runner",
     "run_step": "runner",
     "open_source": "dataset_builders",
     "push": "publishing",

@@ -40,7 +40,7 @@ class Transcribe(ListeningStep):
     second_model: str | None = "facebook/wav2vec2-base-960h"
     rule: Literal["confidence", "agreement"] = "confidence"
     max_wer: float = Field(0.05, ge=0)
-    max_expected_wer: float = Field(0.2, ge=0, le=1)
+    max_expected_wer: float = Field(0.25, ge=0, le=1)
     tone_style: Literal["hòa", "hoà"] = "hòa"
 
     def models(self) -> list[str]:

@@ -41,10 +41,10 @@ class Verify(ListeningStep):
 
     judge: Literal["likelihood", "wer"] = "likelihood"
     # The share of transcripts that may pass with one word replaced, dropped or added, a wrong tone, or a cut end.
-    replaced_share: float = Field(0.015, ge=0, le=1)
+    replaced_share: float = Field(0.02, ge=0, le=1)
     dropped_share: float = Field(0.02, ge=0, le=1)
-    added_share: float = Field(0.015, ge=0, le=1)
-    tone_share: float = Field(0.07, ge=0, le=1)
+    added_share: float = Field(0.02, ge=0, le=1)
+    tone_share: float = Field(0.12, ge=0, le=1)
     cut_share: float = Field(0.03, ge=0, le=1)
     # The highest score that passes. Setting it, for example from the report, takes the place of calibration.
     limit: float | None = None

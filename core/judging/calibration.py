@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from phoasr.core.judging.judge import Judge
 
 # Fitted with whisper-small on Vietnamese, at the default shares.
-SHIPPED_LIMIT = 6.8
+SHIPPED_LIMIT = 6.6
 FEWEST_CLIPS = 20
 
 # Of each kind. Every third one is held out, to measure the limit and not to set it.

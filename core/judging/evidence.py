@@ -29,7 +29,6 @@ class Evidence:
     cost: float = 0.0
     # How the likeliest other word in this place begins.
     rival: Tokens = field(default_factory=list)
-    heard: str | None = None
     insertion_gain: float = -math.inf
     deletion_gain: float = -math.inf
     tone_gain: float = -math.inf
@@ -150,9 +149,8 @@ def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inqu
     repairs: list[tuple[int, str, int, Tokens]] = []
     for place in before:
         word, following = words[place], _joined(words[place + 1 : place + 2])
-        word.heard = whisper.text(heard[place])
         # A word's own rival can be the word with another ending or spelling, which is no word to insert.
-        if word.heard and word.heard.lower() != word.text.lower():
+        if whisper.text(heard[place]).lower() not in ("", word.text.lower()):
             same = whisper.tokens(" " + word.text.lower()) if place == 0 else word.tokens
             repairs.append((place, "insertion_gain", 2, heard[place] + same + following))
         if word.text and place in suspects:

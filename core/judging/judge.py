@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
-from rapidfuzz.distance import Levenshtein
-
 from phoasr.core.audio import Samples
 from phoasr.core.judging.evidence import Evidence, gather, glance
 from phoasr.core.judging.wording import Said, with_digits
 from phoasr.core.models.whisper import Whisper
 from phoasr.core.models.whisper_forcing import Inquiry, inquire
-from phoasr.core.text import Expansion, strip_accents
+from phoasr.core.text import Expansion
 
 # These weights, in nats, only rank transcripts. Where the line falls is calibrated for each source and model.
-_INSERTION, _DELETION, _TONE, _EARLY_END = 8.0, 1.0, 2.5, 2.0
-_SOUNDS_ALIKE_SHARE = 0.3
+_INSERTION, _DELETION, _TONE, _EARLY_END = 8.0, 2.0, 1.0, 2.0
 _RARE_WORD_TOKEN = 1.5
-_MEAN_COST_CAP = 6.0
+_MEAN_COST_CAP, _USUAL_BACKGROUND = 6.0, 1.0
 _LENGTH, _USUAL_WORDS = 1.5, 8
 
 
@@ -36,7 +33,11 @@ class Verdict:
         return round(max(self.doubts.values()) + self.background, 2) if self.doubts else math.inf
 
     def suspects(self, limit: float) -> list[int]:
-        return sorted(origin for origin, doubt in self.doubts.items() if round(doubt + self.background, 2) > limit)
+        """The worst word of a transcript that fails, and any other that would fail in a clip of usual difficulty."""
+        if self.score <= limit:
+            return []
+        least = min(max(self.doubts.values()), limit - min(self.background, _USUAL_BACKGROUND))
+        return sorted(origin for origin, doubt in self.doubts.items() if doubt >= least)
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,8 @@ class Judge:
 
 
 def _doubt(word: Evidence) -> float:
-    """The strongest case against a word. Sounding like what was heard, or being rare, excuses some surprise."""
-    likeness = Levenshtein.normalized_similarity(
-        *(strip_accents(text.lower()) for text in (word.heard or "?", word.text))
-    )
-    surprise = word.cost * (1 - _SOUNDS_ALIKE_SHARE * likeness) - _RARE_WORD_TOKEN * max(0, len(word.tokens) - 2)
+    """The strongest case against a word. A rare word, which takes many tokens, is excused some surprise."""
+    surprise = word.cost - _RARE_WORD_TOKEN * max(0, len(word.tokens) - 2)
     return max(
         surprise + (0 if word.text else _EARLY_END),
         word.insertion_gain + _INSERTION,
