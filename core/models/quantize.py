@@ -38,11 +38,12 @@ class Int8Linear(nn.Module):
         return outputs.view(*inputs.shape[:-1], self.out_features)
 
 
-def for_inference(module: Module) -> Module:
+def for_inference(module: Module, int8: bool = True) -> Module:
     """Convert a module in place. Its inputs go on `best_device()` in `fastest_dtype(device)`."""
     device = best_device()
     dtype = fastest_dtype(device)
-    if device.type == "cpu" and torch.cpu.get_capabilities().get("avx2") and torch.backends.mkldnn.is_available():
+    has_int8 = torch.cpu.get_capabilities().get("avx2") and torch.backends.mkldnn.is_available()
+    if int8 and device.type == "cpu" and has_int8:
         for parent in list(module.modules()):
             for name, layer in parent.named_children():
                 # Narrow layers, such as a CTC head, gain no time and would lose precision.

@@ -232,7 +232,7 @@ class Whisper:
 
 
 @cache
-def load_whisper(model: str) -> Whisper:
+def load_whisper(model: str, int8: bool = True) -> Whisper:
     """A Whisper from the Hub or a folder, on the best device in its fastest precision."""
     if not is_whisper(model):
         raise PhoasrError(f"{model} is not a Whisper model in transformers' format, and this step needs one.")
@@ -241,7 +241,7 @@ def load_whisper(model: str) -> Whisper:
 
     logging.disable_progress_bar()
     folder = model_folder(model)
-    weights = for_inference(WhisperForConditionalGeneration.from_pretrained(folder))
+    weights = for_inference(WhisperForConditionalGeneration.from_pretrained(folder), int8)
     return Whisper(weights, WhisperProcessor.from_pretrained(folder), remembered_bytes=2**28)
 
 

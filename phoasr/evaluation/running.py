@@ -57,7 +57,7 @@ class Test:
         run = Run()
         references: deque[Transcript] = deque()
         hours = self.source.estimate().hours
-        for job in run_jobs(load_speech_model(model), self._jobs(references, run), hours and hours * 3600):
+        for job in run_jobs(load_speech_model(model, int8=False), self._jobs(references, run), hours and hours * 3600):
             reference = references.popleft()
             if job.error:
                 run.set_aside.append({"id": job.id, "reason": str(job.error)})

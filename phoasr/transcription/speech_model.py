@@ -10,7 +10,7 @@ import numpy as np
 
 from phoasr.core.audio import SAMPLE_RATE, Samples
 from phoasr.core.errors import BadRow
-from phoasr.core.models.aligners import Alignment, Readings, Span, load_aligner
+from phoasr.core.models.aligners import Alignment, Readings, Span
 from phoasr.core.models.aligners.interface import each_clip
 from phoasr.core.models.checkpoints import model_folder
 from phoasr.core.models.recognisers import is_whisper
@@ -33,8 +33,9 @@ class SpeechModel(Protocol):
         """Clips are 16 kHz and at most 30 s long."""
 
 
-def load_speech_model(model: str) -> SpeechModel:
-    return _Whisper(model) if is_whisper(model) else _Ctc(model)
+def load_speech_model(model: str, int8: bool = True) -> SpeechModel:
+    """Without `int8` a Whisper is slower on a CPU, and closer to what stock decoding writes."""
+    return _Whisper(model, int8) if is_whisper(model) else _Ctc(model)
 
 
 def saved_language(model: str) -> str | None:
@@ -59,10 +60,12 @@ def words_of(text: str) -> list[str]:
 
 
 class _Whisper:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, int8: bool) -> None:
+        from phoasr.core.models.aligners.whisper import WhisperAligner
         from phoasr.core.models.whisper import load_whisper
 
-        self._whisper, self._aligner = load_whisper(model), load_aligner("whisper", model)
+        self._whisper = load_whisper(model, int8)
+        self._aligner = WhisperAligner(self._whisper)
 
     def detect_language(self, clips: Sequence[Samples]) -> str | None:
         return self._whisper.detect_language(clips)
