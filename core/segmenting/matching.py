@@ -14,8 +14,10 @@ from phoasr.core.segmenting.search import Place
 # A standing is in standard deviations above the decoys. The search offers each passage its best place, so wrong ones
 # stand at about this height, whatever the model and the language.
 _LUCK = 3.4
-# The mean standing that a whole text needs, and what is added for a single passage and for a model without doubts.
-_WHOLE, _FEW, _SURE = 2.8, 1.2, 3.0
+# A model without doubts must put text this much higher: it also hears the words that wrong text has by chance.
+_SURE = 3.0
+# The mean standing that a whole text needs; more for a single passage, and for one that explains none of the speech.
+_WHOLE, _FEW, _SPARSE = 2.8, 1.2, 2.5
 # In nats: what a step of standing tells about a passage's neighbours, and the most that it tells against and for them.
 _NATS, _AGAINST, _FOR = 1.3, -1.0, 5.0
 # In nats: what a change between right and wrong text costs. A run must earn twice this to show that it is no luck.
@@ -32,9 +34,11 @@ def believed(
     """The numbers of the passages that beat their own decoys, among neighbours that luck cannot explain."""
     standings = np.zeros(len(passages))
     standings[list(places)] = [place.fit.standing for place in places.values()]
-    if not places or not (
-        numbers := np.flatnonzero(_is_this_recordings(standings, certainty) & (standings > 0)).tolist()
-    ):
+    if not places:
+        return []
+    explained = sum(activity.spoken(*place.span) for place in places.values()) / activity.spoken(0, activity.seconds)
+    is_own = _is_this_recordings(standings - _SURE * certainty**8, explained)
+    if not (numbers := np.flatnonzero(is_own & (standings > 0)).tolist()):
         return []
     found = [places[number] for number in numbers]
     paces = np.log([(activity.spoken(*places[n].span) + 0.1) / (len(passages[n].tokens) + 1) for n in numbers])
@@ -43,12 +47,12 @@ def believed(
     return list(compress(numbers, standings[numbers] >= _luck_alone([places[n] for n in numbers], activity)))
 
 
-def _is_this_recordings(standings: NDArray[np.float64], certainty: float) -> NDArray[np.bool_]:
+def _is_this_recordings(standings: NDArray[np.float64], explained: float) -> NDArray[np.bool_]:
     """For each passage, whether the text around it is this recording's: all of it is, or some long runs are."""
     evidence = np.clip(_NATS * (standings - _LUCK - 1), _AGAINST, _FOR)
-    # Luck evens out over more passages. A model that is sure of what it hears puts right text far above luck.
-    bar = _WHOLE + _FEW / len(standings) + _SURE * certainty**8
-    fits_as_a_whole = np.minimum(standings, 3 * _LUCK).mean() > bar
+    # Luck evens out over more passages, and grows with the speech that they can choose from.
+    bar = _WHOLE + _FEW / len(standings) + _SPARSE * (1 - explained) ** 2
+    fits_as_a_whole = np.clip(standings, 0, 3 * _LUCK).mean() > bar
 
     def carried(values: NDArray[np.float64]) -> NDArray[np.float64]:
         at_ends = _SWITCH if fits_as_a_whole else -_SWITCH
