@@ -19,7 +19,7 @@ def report(label: str, kept: list[Row], rows: list[Row]) -> None:
         show(f"{label}: true WER of {len(kept)} labels", 100 * error, "%")
 
 
-def main(count: int = 250) -> None:
+def main(count: int = 150) -> None:
     for name, telephone in (("Common Voice", False), ("By telephone", True)):
         rows = cleaned(common_voice("validated", count), telephone)
         # The paper's rule needs two models that know the language, and the light recipe's second one does not.

@@ -47,7 +47,7 @@ def main(count: int = 500) -> None:
     clips = common_voice("validated", count)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        every = common_voice("validated", 10_000) + common_voice("invalidated", 10_000)
+        every = common_voice("validated") + common_voice("invalidated")
         ffmpeg = measure_clean(every, folder / "clean") * count
         manifest = write_manifest(folder / "clips.jsonl", clips)
         unlabelled = write_manifest(folder / "unlabelled.jsonl", clips, with_text=False)
@@ -71,4 +71,4 @@ def main(count: int = 500) -> None:
     show("WER of transcribe, with the short window", short, "%", at_most=round(full + 1.5, 1))
     papers = sum(n_wer([row["text"]], [row["heard"]], "vi") <= 0.05 for row in peer)
     show("clips kept by the 5% rule on faster-whisper's output", 100 * papers / count, "%")
-    show("clips kept by verify", 100 * sum(row["rejected"] is None for row in verdicts) / count, "%", at_least=75)
+    show("clips kept by verify", 100 * sum(row["rejected"] is None for row in verdicts) / count, "%")

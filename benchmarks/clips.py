@@ -13,17 +13,18 @@ from phoasr.core import audio
 from phoasr.core.rows import Row, new_row
 from phoasr.processors.clean import Clean
 
-# The judge's weights were chosen on the first clips of each list in this order, so measurements leave them out.
-_TUNED_ON = {"validated": 260, "invalidated": 130}
+# How many clips of each list the judge's weights were chosen on.
+TUNED_ON = {"validated": 260, "invalidated": 130}
 
 
-def common_voice(name: str, count: int) -> list[tuple[Path, str]]:
-    """Vietnamese clips that listeners `validated` or `invalidated`."""
+def common_voice(name: str, count: int | None = None) -> list[tuple[Path, str]]:
+    """Vietnamese clips that listeners `validated` or `invalidated`, shuffled, with those that were tuned on last."""
     folder = DATA / "commonvoice-vi"
     with (folder / f"{name}.tsv").open(encoding="utf-8") as file:
         table = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     random.Random(7).shuffle(table)
-    return [(folder / "clips" / row["path"], row["sentence"]) for row in table[_TUNED_ON[name] :][:count]]
+    table = table[TUNED_ON[name] :] + table[: TUNED_ON[name]]
+    return [(folder / "clips" / row["path"], row["sentence"]) for row in table[:count]]
 
 
 def fleurs() -> list[tuple[Path, str]]:

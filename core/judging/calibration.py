@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from phoasr.core.judging.judge import Judge
 
 # Fitted with whisper-small on Vietnamese, at the default shares.
-SHIPPED_LIMIT = 6.6
+SHIPPED_LIMIT = 7.0
 FEWEST_CLIPS = 20
 
-# Of each kind. Every third one is held out, to measure the limit and not to set it.
-_DECOYS, _DECOYS_A_CLIP = 600, 18
+# Of each kind. Every fourth one is held out, to measure the limit and not to set it.
+_DECOYS, _DECOYS_A_CLIP = 1100, 16
 # Transcripts this far over the shipped limit may pass once it is refitted, so they get decoys too.
 _HEADROOM = 3.0
 # A decoy whose first look is this far over the limit fails without being judged in full.
@@ -107,7 +107,7 @@ def _make_decoys(
             for kind in kinds:
                 if words := spoil([word for word, _ in texts[clip]], kind, vocabulary, language, rng):
                     said = [Said(word, 0) for word in words]
-                    decoys.setdefault((clip, kind, *words), _Decoy(clip, kind, said, (turn + clip) % 3 == 2))
+                    decoys.setdefault((clip, kind, *words), _Decoy(clip, kind, said, (turn + clip) % 4 == 3))
     return list(decoys.values())
 
 

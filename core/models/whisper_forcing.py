@@ -160,8 +160,8 @@ class _Forest:
         self._slots += width
         slots = np.arange(width) < np.array([len(own) for own in new])[:, None]
         visible = np.zeros((len(new), width, self._slots), bool)
-        # Every token sees the first one. Empty slots must see something too, or their attention is undefined.
-        visible[:, :, 0] = True
+        # Empty slots must see something too, or their attention is undefined.
+        visible[:, :, 0] = ~slots
         tokens, positions = [], []
         for clip, own in enumerate(new):
             for slot, (token, node) in enumerate(own):
