@@ -100,9 +100,7 @@ def _documents(file: Path, column: str) -> Iterator[tuple[int, str, Iterable[str
         else:
             yield number, record["split"] if record.get("split") in SPLITS else "train", text.splitlines()
     if skipped:
-        note(
-            f"Skipped {len(skipped):,} lines of {file.name} that are no JSON with `{column}`, first line {skipped[0]}."
-        )
+        note(f"Skipped {len(skipped):,} lines of {file.name}, from line {skipped[0]}: not JSON with `{column}`.")
 
 
 def _sentences(lines: Iterable[str], language: str) -> Iterator[str]:

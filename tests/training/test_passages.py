@@ -53,4 +53,4 @@ def test_stated_splits_are_kept_and_a_bad_line_is_reported(tmp_path, capsys):
     lines = [json.dumps({"text": "Một hai.", "split": "test"}), "{broken", json.dumps({"text": "Ba bốn."})]
     (tmp_path / "a.jsonl").write_text("\n".join(lines))
     assert texts(tmp_path) == ["Ba bốn."]
-    assert "first line 2" in capsys.readouterr().err
+    assert "from line 2" in capsys.readouterr().err

@@ -34,15 +34,15 @@ def opened(**splits):
 @pytest.fixture(scope="module")
 def trained(wav2vec2, tmp_path_factory):
     out = tmp_path_factory.mktemp("classifier") / "province"
-    # Group norm would take away all that tells two steady tones apart.
+    # Group norm, or many random layers, would take away all that tells two steady tones apart.
+    front = {"conv_dim": [16], "conv_stride": [160], "conv_kernel": [8], "num_feat_extract_layers": 1}
+    config = Wav2Vec2Config.from_pretrained(wav2vec2, feat_extract_norm="layer", layerdrop=0, **front)
     set_seed(0)
     base = shutil.copytree(wav2vec2, out.with_name("base"))
-    Wav2Vec2Model(
-        Wav2Vec2Config.from_pretrained(base, feat_extract_norm="layer", layerdrop=0, initializer_range=0.2)
-    ).save_pretrained(base)
+    Wav2Vec2Model(config).save_pretrained(base)
     unusable = [noise_row(50, estimated=[""]), noise_row(51, province="Huế", estimated=["province"])]
     data = opened(train=rows_of(range(8)) + unusable, validation=rows_of(range(8, 12)), test=rows_of(range(12, 16)))
-    options = {"max_steps": 40, "validate_every": 40, "batch_size": 4, "learning_rate": 3e-3, "precision": "fp32"}
+    options = {"max_steps": 15, "batch_size": 8, "learning_rate": 1e-2, "precision": "fp32"}
     return out, train_classifier(model=str(base), dataset="voices", out=out, opened=data, **options)
 
 
