@@ -24,7 +24,7 @@ lint: .venv/.dev-$(STATE)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	cd .venv && bin/mypy --config-file ../pyproject.toml -p phoasr
-	cd .venv && bin/lint-imports --config ../pyproject.toml
+	cd .venv && bin/lint-imports --no-logo ../pyproject.toml
 
 bench: .venv/.dev-$(STATE) .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(NAME)

@@ -32,7 +32,10 @@ def tables(record: BuildRecord) -> list[Comparison]:
         for file in files:
             for region, hours in file.regions.items():
                 regions.setdefault(region, Counter()).update({split: hours})
-    pairs = [("Source", sources, record.published.sources), ("Region", regions, record.published.regions)]
+    pairs: list[tuple[str, Mapping[str, Hours], Mapping[str, Hours]]] = [
+        ("Source", sources, record.published.sources),
+        ("Region", regions, record.published.regions),
+    ]
     return [_compare(by, ours, theirs) for by, ours, theirs in pairs if theirs]
 
 

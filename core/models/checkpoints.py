@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from phoasr.core.errors import PhoasrError
 
@@ -57,7 +57,8 @@ class _LateBar(tqdm):
     """Shows only for real downloads, not for a look at the cache."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"delay": 2, "leave": False})
+        options.update(delay=2, leave=False)
+        super().__init__(*arguments, **options)
 
     def refresh(self, *arguments: Any, **options: Any) -> None:
         if not self.disable and self.format_dict["elapsed"] > self.delay:

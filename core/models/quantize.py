@@ -1,5 +1,6 @@
 """Readies a model for inference: the best device, the fastest precision, and int8 linear layers on x86 CPUs."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TypeVar
 
@@ -25,17 +26,23 @@ class Int8Linear(nn.Module):
         self.bias = None if bias is None else bias.detach().to(dtype)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.multiply(inputs, inputs.dtype)
+        return self.multiply(*_to_integers(inputs), inputs.dtype)
 
-    def multiply(self, inputs: Tensor, dtype: torch.dtype) -> Tensor:
-        """The layer's output in `dtype`."""
-        vectors = inputs.reshape(-1, self.in_features)
-        scale = _peaks(vectors) / 126
-        # Unsigned, because oneDNN has no fast kernel for signed inputs.
-        integers = (vectors / scale).round_().add_(_ZERO_POINT).to(torch.uint8)
-        outputs = _product(integers, self.packed, self.scales, dtype)
-        outputs = outputs.mul_(scale) if self.bias is None else torch.addcmul(self.bias, outputs, scale, out=outputs)
-        return outputs.view(*inputs.shape[:-1], self.out_features)
+    def multiply(self, integers: Tensor, scale: Tensor, dtype: torch.dtype) -> Tensor:
+        outputs = _product(integers.reshape(-1, self.in_features), self.packed, self.scales, dtype).view(
+            *integers.shape[:-1], -1
+        )
+        return outputs.mul_(scale) if self.bias is None else torch.addcmul(self.bias, outputs, scale, out=outputs)
+
+
+def project(inputs: Tensor, layers: Sequence[nn.Module], dtype: torch.dtype | None = None) -> Iterator[Tensor]:
+    """Each linear layer's output for the same inputs, which are turned into integers only once."""
+    dtype = dtype or inputs.dtype
+    integers = _to_integers(inputs) if any(isinstance(layer, Int8Linear) for layer in layers) else None
+    for layer in layers:
+        yield (
+            layer.multiply(*integers, dtype) if integers and isinstance(layer, Int8Linear) else layer(inputs).to(dtype)
+        )
 
 
 def for_inference(module: Module, int8: bool = True) -> Module:
@@ -63,6 +70,12 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = 
 def attention_weights(queries: Tensor, keys: Tensor, bias: Tensor | None = None) -> Tensor:
     scores = queries @ keys.mT
     return (scores if bias is None else scores.add_(bias)).softmax(-1)
+
+
+def _to_integers(inputs: Tensor) -> tuple[Tensor, Tensor]:
+    scale = _peaks(inputs) / 126
+    # Unsigned, because oneDNN has no fast kernel for signed inputs.
+    return (inputs / scale).round_().add_(_ZERO_POINT).to(torch.uint8), scale
 
 
 def _product(integers: Tensor, packed: Tensor, scales: Tensor, dtype: torch.dtype) -> Tensor:

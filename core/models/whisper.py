@@ -19,7 +19,7 @@ from phoasr.core.errors import PhoasrError
 from phoasr.core.models import whisper_network as network
 from phoasr.core.models.checkpoints import model_folder
 from phoasr.core.models.device import run_in_batches
-from phoasr.core.models.quantize import Int8Linear, for_inference
+from phoasr.core.models.quantize import for_inference, project
 from phoasr.core.models.recognisers import Hypothesis, is_whisper
 
 Result = TypeVar("Result")
@@ -163,8 +163,7 @@ class Whisper:
 
     def logits(self, states: Tensor) -> Tensor:
         """Every token's logit for each of the decoder's states."""
-        head = self.model.get_output_embeddings()
-        return head.multiply(states, torch.float32) if isinstance(head, Int8Linear) else head(states).float()
+        return next(project(states, [self.model.get_output_embeddings()], torch.float32))
 
     def _word_probabilities(self, decoded: Decoded) -> tuple[float, ...]:
         """Doubt about a mark is no doubt about its word."""

@@ -162,7 +162,8 @@ class _Forest:
         visible = np.zeros((len(new), width, self._slots), bool)
         # Empty slots must see something too, or their attention is undefined.
         visible[:, :, 0] = ~slots
-        tokens, positions = [], []
+        tokens: Tokens = []
+        positions = []
         for clip, own in enumerate(new):
             for slot, (token, node) in enumerate(own):
                 visible[clip, slot, node.lineage] = True

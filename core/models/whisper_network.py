@@ -11,7 +11,7 @@ from torch.nn.functional import gelu, pad
 from torch.nn.utils.rnn import pad_sequence
 
 from phoasr.core.audio import Samples
-from phoasr.core.models.quantize import attend, attention_weights
+from phoasr.core.models.quantize import attend, attention_weights, project
 
 FRAME_SAMPLES = 320
 _FFT, _HOP = 400, 160
@@ -54,8 +54,8 @@ def encode(encoder: Any, mel_filters: Tensor, clips: Sequence[Samples], close: i
     bias = log_counts[None, None, None] if close < window else None
     for layer in encoder.layers:
         attention, normed = layer.self_attn, layer.self_attn_layer_norm(states)
-        queries = _heads(attention, attention.q_proj(normed) * attention.scaling)
-        attended = attend(queries, *_keys_and_values(attention, normed), bias)
+        queries, keys, values = (_heads(attention, part) for part in _attention_inputs(attention, normed))
+        attended = attend(queries, keys, values, bias)
         states = _feed_forward(layer, states + attention.out_proj(attended.transpose(1, 2).flatten(2)))
     return [Encoded(clip_states.clone(), log_counts) for clip_states in encoder.layer_norm(states)]
 
@@ -67,10 +67,9 @@ class Decoder:
         self._decoder = decoder
         self._bias = pad_sequence([clip.log_counts for clip in clips], True, -math.inf)[:, None, None]
         states = pad_sequence([clip.states for clip in clips], batch_first=True)
-        self._heard = [
-            tuple(part.contiguous() for part in _keys_and_values(layer.encoder_attn, states))
-            for layer in decoder.layers
-        ]
+        attentions = [layer.encoder_attn for layer in decoder.layers]
+        parts = project(states, [part for attention in attentions for part in (attention.k_proj, attention.v_proj)])
+        self._heard = [tuple(_heads(attention, next(parts)).contiguous() for _ in "kv") for attention in attentions]
         self._said: dict[int, tuple[Tensor, ...]] = {}
         self.device = states.device
 
@@ -122,15 +121,11 @@ class Decoder:
         weights = []
         for index, layer in enumerate(self._decoder.layers):
             attention, normed = layer.self_attn, layer.self_attn_layer_norm(states)
-            said: tuple[Tensor, ...] = (
-                spread(attention, attention.k_proj(normed)),
-                spread(attention, attention.v_proj(normed)),
-            )
+            queries, keys, values = (spread(attention, part) for part in _attention_inputs(attention, normed))
             if index in self._said:
-                said = tuple(torch.cat(parts, 2) for parts in zip(self._said[index], said, strict=True))
-            self._said[index] = said
-            queries = spread(attention, attention.q_proj(normed) * attention.scaling)
-            states = states + gathered(attention, attend(queries, *said, hidden))
+                keys, values = (torch.cat(parts, 2) for parts in zip(self._said[index], (keys, values), strict=True))
+            self._said[index] = (keys, values)
+            states = states + gathered(attention, attend(queries, keys, values, hidden))
 
             attention, normed = layer.encoder_attn, layer.encoder_attn_layer_norm(states)
             queries = spread(attention, attention.q_proj(normed) * attention.scaling)
@@ -162,8 +157,9 @@ def _heads(attention: Any, vectors: Tensor) -> Tensor:
     return vectors.unflatten(-1, (attention.num_heads, -1)).transpose(1, 2)
 
 
-def _keys_and_values(attention: Any, states: Tensor) -> tuple[Tensor, Tensor]:
-    return _heads(attention, attention.k_proj(states)), _heads(attention, attention.v_proj(states))
+def _attention_inputs(attention: Any, states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    queries, keys, values = project(states, [attention.q_proj, attention.k_proj, attention.v_proj])
+    return queries * attention.scaling, keys, values
 
 
 def _feed_forward(layer: Any, states: Tensor) -> Tensor:

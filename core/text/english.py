@@ -113,7 +113,7 @@ class English(Language):
 
     def _read_figure(self, core: str, previous: str, following: str) -> str:
         if found := _MONEY.fullmatch(core):
-            return self._money(*found.groups(), following)
+            return self._money(found[1], found[2], found[3], following)
         if found := _ORDINAL.fullmatch(core):
             return self._say(int(found[1]), "ordinal")
         if found := _DECADE.fullmatch(core):
