@@ -41,7 +41,8 @@ def measure_clean(clips: list[tuple[Path, str]], folder: Path) -> float:
     return theirs / len(clips)
 
 
-def main(count: int = 500) -> None:
+def main(count: int = 500, decoded: int = 500) -> None:
+    """faster-whisper takes the first `decoded` clips. It pads each to 30 s, so its time scales with their number."""
     if not shutil.which("ffmpeg"):
         raise SystemExit("This benchmark needs ffmpeg on PATH as its peer.")
     clips = common_voice("validated", count)
@@ -57,8 +58,9 @@ def main(count: int = 500) -> None:
         build = run_phoasr("build", manifest, "--recipe", "light", "--out", folder / "build")
         whisperx = run_peer("whisperx_align.py", manifest, folder / "whisperx.jsonl")
         phoasr.export(MODEL, folder / "peer", format="ctranslate2", quantization="int8")
-        decode = run_peer("faster_whisper_decode.py", manifest, folder / "peer.jsonl", folder / "peer")
-        peer, labels, verdicts = (read(folder / f"{file}.jsonl") for file in ("peer", "labels", "verify"))
+        first = write_manifest(folder / "first.jsonl", clips[:decoded])
+        decode = run_peer("faster_whisper_decode.py", first, folder / "peer.jsonl", folder / "peer") * count / decoded
+        peer, labels = read(folder / "peer.jsonl"), read(folder / "labels.jsonl")
 
     compare("verify: faster-whisper", decode, verify, 4)
     compare("transcribe: faster-whisper", decode, transcribe, 2)
@@ -66,9 +68,8 @@ def main(count: int = 500) -> None:
     compare("build: the three peers in a row", ffmpeg + decode + whisperx, build, 3)
     texts = [row["text"] for row in peer]
     full = 100 * n_wer(texts, [row["heard"] for row in peer], "vi")
-    short = 100 * n_wer(texts, [row["raw_text"] or "" for row in labels], "vi")
+    short = 100 * n_wer(texts, [row["raw_text"] or "" for row in labels[:decoded]], "vi")
     show("WER of faster-whisper, with the full window", full, "%")
     show("WER of transcribe, with the short window", short, "%", at_most=round(full + 1.5, 1))
     papers = sum(n_wer([row["text"]], [row["heard"]], "vi") <= 0.05 for row in peer)
-    show("clips kept by the 5% rule on faster-whisper's output", 100 * papers / count, "%")
-    show("clips kept by verify", 100 * sum(row["rejected"] is None for row in verdicts) / count, "%")
+    show("clips kept by the 5% rule on faster-whisper's output", 100 * papers / decoded, "%")
