@@ -1,6 +1,7 @@
 """Decoding, resampling, levelling and encoding, without torchcodec or a system FFmpeg."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -170,14 +171,27 @@ def _container_blocks(container: Any, track: Any, start: float) -> Iterator[Samp
     if start > 1:
         # Codecs need a run-up before their output is right.
         container.seek(int((origin + start - 1) / track.time_base), stream=track)
-    to_float = av.AudioResampler("flt", track.layout, track.rate)
-    channels, rate = track.channels, track.rate
+    channels, rate, layout = track.channels, track.rate, track.layout
+    # One for each kind of frame, since a file that was joined from parts can change its rate or channels.
+    to_float: dict[tuple[Any, ...], Any] = defaultdict(lambda: av.AudioResampler("flt", layout, rate))
     to_skip = None if start > 1 else round(start * rate)
-    for frame in container.decode(track):
+    for frame in _frames(container, track):
         if to_skip is None:
             to_skip = max(0, round((origin + start - frame.time) * rate))
-        for converted in to_float.resample(frame):
+        for converted in to_float[frame.sample_rate, frame.layout.name, frame.format.name].resample(frame):
             block = converted.to_ndarray().reshape(-1, channels)
             if len(block) > to_skip:
                 yield block[to_skip:]
             to_skip = max(0, to_skip - len(block))
+
+
+def _frames(container: Any, track: Any) -> Iterator[Any]:
+    import av
+
+    for packet in container.demux(track):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            # Where MP3s were joined, the second one's tag arrives as a packet. It holds no sound.
+            if not bytes(packet).startswith((b"ID3", b"TAG")):
+                raise

@@ -33,10 +33,20 @@ class ListeningStep(Step):
         from phoasr.core.models.whisper_forcing import tolerates_short_window
 
         # Every step takes the same clips, so that their full windows are encoded once.
-        groups = clips_by_language(self.name, corpus.sample(_WINDOW_CLIPS, seed=0))
+        groups = self.clips_by_language(corpus.sample(_WINDOW_CLIPS, seed=0))
         whisper = load_whisper(self.model)
         tolerated = all(tolerates_short_window(whisper, clips, language) for language, _, clips in groups)
         return self.model_copy(update={"fitted": {"short_window": tolerated}})
+
+    def clips_by_language(self, rows: list[Row]) -> list[tuple[str, list[Row], list[audio.Samples]]]:
+        """As the function does, but also rejects rows in a language that this step's Whisper does not know."""
+        if is_whisper(self.model):
+            from phoasr.core.models.whisper import load_whisper
+
+            for row in rows:
+                if not load_whisper(self.model).knows(row["language"]):
+                    reject(row, self.name, f"a language that the model does not know ({row['language']})")
+        return list(clips_by_language(self.name, [row for row in rows if row["rejected"] is None]))
 
     def hear(self, clips: list[audio.Samples], language: str, model: str | None = None) -> list[Hypothesis]:
         """What this step's model, or another one, makes of the clips. Only the step's own window has been checked."""

@@ -7,7 +7,7 @@ import pyarrow as pa
 from phoasr.core.models.recognisers import is_whisper
 from phoasr.core.punctuation import allowed_choices, has_case, has_marks, words_of, written
 from phoasr.core.rows import COLUMNS, Row, reject
-from phoasr.processors.listening import ListeningStep, clips_by_language
+from phoasr.processors.listening import ListeningStep
 
 
 class Punctuate(ListeningStep):
@@ -19,6 +19,7 @@ class Punctuate(ListeningStep):
     """
 
     name: ClassVar[str] = "punctuate"
+    needs: ClassVar[tuple[str, ...]] = ("text",)
     writes: ClassVar[dict[str, pa.DataType]] = {"text": COLUMNS["text"]}
 
     def wants(self, row: Row) -> bool:
@@ -34,7 +35,7 @@ class Punctuate(ListeningStep):
         from phoasr.core.models.whisper import load_whisper
         from phoasr.core.models.whisper_punctuation import punctuate
 
-        for language, own, clips in clips_by_language(self.name, rows):
+        for language, own, clips in self.clips_by_language(rows):
             places = [allowed_choices(row["text"]) for row in own]
             found = punctuate(load_whisper(self.model), clips, places, language, self.window_is_short)
             for row, chosen in zip(own, found, strict=True):

@@ -9,13 +9,13 @@ from pydantic import Field
 
 from phoasr.core import audio
 from phoasr.core.errors import BadRow
-from phoasr.core.rows import COLUMNS, HINTS, Row, new_row, reject
+from phoasr.core.rows import COLUMNS, HINTS, Row, reject
 from phoasr.core.segmenting.activity import listen
 from phoasr.core.segmenting.clips import Clip, speech_clips
 from phoasr.core.segmenting.pauses import Lengths
 from phoasr.core.segmenting.recording import Recording, encode_lossless
 from phoasr.core.segmenting.sides import Side, call_sides
-from phoasr.processors.step import Step
+from phoasr.processors.step import Step, is_batch
 
 # Five times what anyone says.
 _CHARACTERS_AN_HOUR = 300_000
@@ -101,11 +101,10 @@ class Segment(Step):
 
     def __call__(self, example: Mapping[str, Any]) -> pa.Table:
         """For `dataset.map(step, batched=True, remove_columns=dataset.column_names)`, since rows multiply."""
-        if not all(isinstance(values, list) for values in example.values()):
+        if not is_batch(example):
             raise ValueError("Segment gives several rows for one: map it with batched=True and remove_columns.")
-        batch = [new_row(**dict(zip(example, values, strict=True))) for values in zip(*example.values(), strict=True)]
-        rows = self.run(batch)
-        columns = [column for column in COLUMNS | dict(example) if column not in HINTS]
+        rows = self.run(self._rows_of(example))
+        columns = [column for column in COLUMNS | dict.fromkeys(example) if column not in HINTS]
         return pa.table({name: pa.array([row[name] for row in rows], COLUMNS.get(name)) for name in columns})
 
     def _open(self, row: Row) -> Recording:

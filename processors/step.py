@@ -3,12 +3,14 @@
 import heapq
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
-from phoasr.core.errors import BadRow
+from phoasr.core.errors import BadRow, PhoasrError
 from phoasr.core.rows import COLUMNS, Row, new_row, reject, stable_rank, to_table
 
 
@@ -22,8 +24,11 @@ class Corpus:
     @classmethod
     def of(cls, rows: Iterable[Mapping[str, Any]]) -> "Corpus":
         """A corpus in memory, from a list of rows or a `Dataset`."""
-        kept = [_complete(row) for row in rows if row.get("rejected") is None]
-        by_id = {str(row["id"] or index): row for index, row in enumerate(kept)}
+        # A Dataset's `to_list` leaves its audio undecoded.
+        kept = [_complete(row) for row in getattr(rows, "to_list", lambda: rows)() if row.get("rejected") is None]
+        by_id = {str(index if row["id"] is None else row["id"]): row for index, row in enumerate(kept)}
+        if len(by_id) < len(kept):
+            raise PhoasrError("Some rows have the same id. Give each row its own, or remove the id column.")
         columns = {name: [row.get(name) for row in kept] for name in (kept[0] if kept else COLUMNS) if name != "audio"}
         table = pa.table(columns | {"id": list(by_id)})
         return cls(table, lambda ids: [by_id[id] | {"id": id} for id in ids])
@@ -50,6 +55,8 @@ class Step(BaseModel):
     version: ClassVar[int] = 1
     # The columns that `process` may set, beside `rejected`.
     writes: ClassVar[dict[str, pa.DataType]] = {}
+    # The columns without which it would pass every row of a user's Dataset unseen.
+    needs: ClassVar[tuple[str, ...]] = ()
     # The columns that `fit` looks at; None is all of them.
     reads: ClassVar[tuple[str, ...] | None] = None
 
@@ -95,21 +102,29 @@ class Step(BaseModel):
         return rows
 
     def __call__(self, example: Mapping[str, Any]) -> dict[str, Any] | pa.Table:
-        """The columns that this step writes, for one example or a batch."""
+        """One example or a batch, with the columns that this step writes."""
+        rows = self.run(self._rows_of(example))
         written = self.writes | {"rejected": COLUMNS["rejected"]}
-        if not all(isinstance(values, list) for values in example.values()):
-            row = self.run([_complete(example)])[0]
-            return {name: row[name] for name in written}
-        rows = self.run(
-            [_complete(dict(zip(example, row, strict=True))) for row in zip(*example.values(), strict=True)]
-        )
-        # A typed table, or a first batch of nulls would fix the wrong type for the whole dataset.
-        return to_table(rows, written)
+        if table := getattr(example, "pa_table", None):
+            # Typed columns, or a first batch of nulls would fix the wrong type for the whole dataset.
+            columns = (zip(part.column_names, part.columns, strict=True) for part in (table, to_table(rows, written)))
+            return pa.table(dict(chain.from_iterable(columns)))
+        return {name: [row[name] for row in rows] if is_batch(example) else rows[0][name] for name in written}
 
     def keeps(self, example: Mapping[str, Any]) -> bool | list[bool]:
         """Whether an example, or each one of a batch, passes this step."""
-        rejected = self(example)["rejected"]
-        return rejected.is_null().to_pylist() if isinstance(rejected, pa.ChunkedArray) else rejected is None
+        kept = [row["rejected"] is None for row in self.run(self._rows_of(example))]
+        return kept if is_batch(example) else kept[0]
+
+    def _rows_of(self, example: Mapping[str, Any]) -> list[Row]:
+        if missing := [column for column in self.needs if column not in example]:
+            raise PhoasrError(f"{self.name} needs a column called {missing[0]}. Rename yours with `rename_column`.")
+        # What a Dataset passes holds its rows in Arrow, where the audio is still encoded.
+        if table := getattr(example, "pa_table", None):
+            return [_complete(row) for row in table.to_pylist()]
+        if is_batch(example):
+            return [_complete(dict(zip(example, row, strict=True))) for row in zip(*example.values(), strict=True)]
+        return [_complete(example)]
 
     def __getstate__(self) -> dict[str, Any]:
         """`datasets` hashes this state, so its cache notices new code and new weights."""
@@ -122,7 +137,20 @@ class Step(BaseModel):
         self.__init__(**state["settings"])  # type: ignore[misc]
 
 
+def is_batch(example: Mapping[str, Any]) -> bool:
+    """Whether what `map` or `filter` passed is a batch, told without decoding any of it."""
+    if hasattr(example, "pa_table"):
+        from datasets.formatting.formatting import LazyBatch
+
+        return isinstance(example, LazyBatch)
+    return all(isinstance(values, list) for values in example.values())
+
+
 def _complete(example: Mapping[str, Any]) -> Row:
     row = new_row(**example)
     row["language"] = row["language"] or "vi"
-    return row
+    # A decoder from `datasets` keeps the file that it was made from.
+    audio = getattr(row["audio"], "_hf_encoded", row["audio"])
+    if isinstance(audio, str | Path | bytes):
+        audio = {"bytes": audio, "path": None} if isinstance(audio, bytes) else {"bytes": None, "path": str(audio)}
+    return row | {"audio": audio}

@@ -14,7 +14,7 @@ from phoasr.core.models.aligners import load_aligner
 from phoasr.core.models.recognisers import Hypothesis, is_chunkformer, is_whisper
 from phoasr.core.rows import COLUMNS, Row, reject
 from phoasr.core.text import expand_words, spoken_words, tidy, unspeakable
-from phoasr.processors.listening import ListeningStep, clips_by_language
+from phoasr.processors.listening import ListeningStep
 
 # Twice as fast as anyone speaks: a label with more words than this for its speech was invented.
 _MOST_WORDS_A_SECOND = 14
@@ -50,7 +50,7 @@ class Transcribe(ListeningStep):
         return not row["text"]
 
     def process(self, rows: list[Row]) -> None:
-        for language, own, clips in clips_by_language(self.name, rows):
+        for language, own, clips in self.clips_by_language(rows):
             labels = self.hear(clips, language)
             seconds = self.hear(clips, language, self.second_model) if self.second_model else [None] * len(clips)
             for row, clip, label, second in zip(own, clips, labels, seconds, strict=True):

@@ -13,7 +13,7 @@ from phoasr.core.judging.wording import said_words
 from phoasr.core.metrics import n_wer
 from phoasr.core.rows import Row, reject
 from phoasr.core.text import plain_words
-from phoasr.processors.listening import ListeningStep, clips_by_language
+from phoasr.processors.listening import ListeningStep
 from phoasr.processors.step import Corpus
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class Verify(ListeningStep):
     """
 
     name: ClassVar[str] = "verify"
+    needs: ClassVar[tuple[str, ...]] = ("text",)
     writes: ClassVar[dict[str, pa.DataType]] = {
         "verify_score": pa.float64(),
         "verify_limit": pa.float64(),
@@ -66,8 +67,8 @@ class Verify(ListeningStep):
             return step
         rows = [row for row in rows if said_words(row["text"], row["language"])]
         calibration = None
-        if len(rows) >= FEWEST_CLIPS:
-            language, rows, clips = max(clips_by_language(self.name, rows), key=lambda group: len(group[1]))
+        if len(rows) >= FEWEST_CLIPS and (groups := self.clips_by_language(rows)):
+            language, rows, clips = max(groups, key=lambda group: len(group[1]))
             texts = [said_words(row["text"], language) for row in rows]
             shares = {kind: getattr(self, f"{kind}_share") for kind in KINDS}
             calibration = calibrate(step._judge(language), clips, texts, shares, self.seed)
@@ -76,12 +77,11 @@ class Verify(ListeningStep):
     def notes(self) -> list[str]:
         if not self.fitted or "calibration" not in self.fitted:
             return super().notes()
-        if not (calibration := self._calibration):
-            return [
-                *super().notes(),
-                f"Too small to calibrate, with fewer than {FEWEST_CLIPS} transcripts that pass, "
-                f"so the shipped limit of {SHIPPED_LIMIT} applies.",
-            ]
+        if "limit" not in (calibration := self._calibration):
+            cause = f"Too small to calibrate, with fewer than {FEWEST_CLIPS} transcripts that pass"
+            if calibration:
+                cause = "The model cannot tell these transcripts from wrong ones (check the language and the model)"
+            return [*super().notes(), f"{cause}, so the shipped limit of {SHIPPED_LIMIT} applies."]
         rates = ", ".join(
             f"{kind} {count['passed'] / count['of']:.1%} ({count['passed']} of {count['of']})"
             for kind, count in calibration["decoys"].items()
@@ -92,7 +92,7 @@ class Verify(ListeningStep):
         return [*super().notes(), f"{note} Separate decoys that pass: {rates}."]
 
     def process(self, rows: list[Row]) -> None:
-        for language, own, clips in clips_by_language(self.name, rows):
+        for language, own, clips in self.clips_by_language(rows):
             check = self._by_likelihood if self.judge == "likelihood" else self._by_wer
             for row, fault in zip(own, check(own, clips, language), strict=True):
                 if fault and not (self.keep_test and row["split"] == "test"):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Fitted with whisper-small on Vietnamese, at the default shares.
 SHIPPED_LIMIT = 7.0
 FEWEST_CLIPS = 20
+_LARGE_SOURCE_CLIPS = 100
 
 # Of each kind. Every fourth one is held out, to measure the limit and not to set it.
 _DECOYS, _DECOYS_A_CLIP = 1100, 16
@@ -45,28 +46,32 @@ def calibrate(
 ) -> dict[str, Any] | None:
     """The limit that lets no more than its share of each kind of decoy pass, and what held-out decoys did under it.
 
-    Nothing if too few transcripts pass to tell.
+    Nothing if the source is too small to tell, and no limit if the model cannot tell its transcripts from decoys.
     """
     if len(clips) < FEWEST_CLIPS:
         return None
     with progress(None, "verify: calibrating", total=4, unit="stages") as bar:
         verdicts = [verdict for (verdict,) in judge.verdicts(clips, [[said] for said in texts])]
         scores = [verdict.score for verdict in verdicts]
-        if sum(score <= SHIPPED_LIMIT for score in scores) < FEWEST_CLIPS:
+        # A weaker model or a harder language scores every transcript higher, so a large source starts from its best.
+        start = max(SHIPPED_LIMIT, sorted(scores)[FEWEST_CLIPS - 1])
+        if math.isinf(start) or (start > SHIPPED_LIMIT and len(clips) < _LARGE_SOURCE_CLIPS):
             return None
         bar.update()
-        parents = [clip for clip, score in enumerate(scores) if score <= SHIPPED_LIMIT + _HEADROOM]
+        parents = [clip for clip, score in enumerate(scores) if score <= start + _HEADROOM]
         decoys = _make_decoys(texts, parents, list(shares), judge.language, seed)
         _look(judge, clips, texts, decoys, [verdict.background for verdict in verdicts])
         bar.update()
 
         fitting = [decoy for decoy in decoys if not decoy.held_out]
-        limit, attained, judged_up_to = SHIPPED_LIMIT, True, -math.inf
+        limit, attained, judged_up_to = start, True, -math.inf
         while limit > judged_up_to:
             _judge_close_ones(judge, clips, fitting, limit)
             judged_up_to = limit
             limit, attained = fit_limit([(d.kind, d.score, scores[d.clip]) for d in fitting], shares)
         bar.update()
+        if start > SHIPPED_LIMIT and not attained:
+            return {"clips": len(clips)}
         held_out = [decoy for decoy in decoys if decoy.held_out and scores[decoy.clip] <= limit]
         _judge_close_ones(judge, clips, held_out, limit)
     passed = {kind: [decoy.score <= limit for decoy in held_out if decoy.kind == kind] for kind in shares}

@@ -1,6 +1,7 @@
 """Asks Whisper about one transcript: how surprising each word is, and whether a small repair would fit better."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -61,7 +62,7 @@ def glance(
         place = Prefix.similarity(*([written for written, _ in text] for text in (original, expansions)))
         options = [words[-1].tokens]
         if place < len(expansions):
-            options = [whisper.tokens(spelling) for spelling in _spellings(expansions[place], language)]
+            options = [whisper.tokens(spelling) for spelling in _spellings(expansions, place, language)]
         text = expansions[place].written if place < len(expansions) else ""
         trials += [(index, _joined(words[:place]), Evidence(place, text, tokens)) for tokens in options]
     scores = yield [before + word.tokens[:_SPARE_TOKENS] for _, before, word in trials]
@@ -76,24 +77,25 @@ def _first_spellings(expansions: list[Expansion]) -> list[str]:
     return [" " + (written if place else written.capitalize()) for place, (written, _) in enumerate(expansions)]
 
 
-def _spellings(expansion: Expansion, language: str) -> list[str]:
+def _spellings(expansions: list[Expansion], place: int, language: str) -> list[str]:
     """How Whisper might write a word: with a capital, or as one of the readings of a number or an abbreviation."""
-    written, readings = expansion
+    written, readings = expansions[place]
     options = [written, written.capitalize()]
     if written.isascii() and not tone_variants(written, language):
         options.append(written.upper())
         readings += expand_words(written.upper(), language)[0].readings
     options += [" ".join(plain_words(reading, language)) for reading in readings]
-    return [" " + option for option in dict.fromkeys(options) if option]
+    # Many fine-tuned models learnt to begin without the space that OpenAI's begin with.
+    leads = [" "] if place else [" ", ""]
+    return [lead + option for lead in leads for option in dict.fromkeys(options) if option]
 
 
 def _words(whisper: Whisper, spellings: list[str]) -> list[Evidence]:
-    words = []
-    for index, spelling in enumerate(spellings):
-        mark, *parts = spelling.split(" ")
-        for part in parts:
-            words.append(Evidence(index, part, whisper.tokens(f"{mark} {part}")))
-            mark = ""
+    words = [
+        Evidence(index, word, whisper.tokens(lead + word))
+        for index, spelling in enumerate(spellings)
+        for lead, word in re.findall(r"([,.]? |)(\S+)", spelling)
+    ]
     return [*words, Evidence(len(spellings), "", [whisper.end])]
 
 
@@ -124,7 +126,7 @@ def _respell(
     trials = []
     for place in _costliest(words, one_in=3):
         if place < len(expansions):
-            spellings, written = _spellings(expansions[place], language), expansions[place].written
+            spellings, written = _spellings(expansions, place, language), expansions[place].written
             if place and words[place].cost > 3 * _UNREMARKABLE:
                 spellings += [", " + written, ". " + written.capitalize()]
             trials += [(place, spelling) for spelling in spellings]
@@ -142,15 +144,20 @@ def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inqu
     """Tell a word that was only misheard from one that is missing, extra or in the wrong tone."""
     # A short missing word can surprise the model very little, so those are looked for more widely.
     suspects = _costliest(words, one_in=8)
-    before = {place: _joined(words[:place]) for place in _costliest(words, one_in=2, over=_UNREMARKABLE / 5)}
-    heard = yield from _hear(whisper, before, {place: words[place].rival for place in before})
+    places = _costliest(words, one_in=2, over=_UNREMARKABLE / 5)
+    before = {place: _joined(words[:place]) for place in places}
+    # A rival that goes on with the word before is a mishearing of that word, and no word to insert.
+    rivals = {
+        place: words[place].rival for place in places if not place or _begins_word(whisper, words[place].rival[0])
+    }
+    heard = yield from _hear(whisper, before, rivals)
 
     # Each repair: its place, its kind, how many of the words from there it stands for, and its tokens.
     repairs: list[tuple[int, str, int, Tokens]] = []
     for place in before:
         word, following = words[place], _joined(words[place + 1 : place + 2])
         # A word's own rival can be the word with another ending or spelling, which is no word to insert.
-        if whisper.text(heard[place]).lower() not in ("", word.text.lower()):
+        if whisper.text(heard.get(place, [])).lower() not in ("", word.text.lower()):
             same = whisper.tokens(" " + word.text.lower()) if place == 0 else word.tokens
             repairs.append((place, "insertion_gain", 2, heard[place] + same + following))
         if word.text and place in suspects:
@@ -165,6 +172,10 @@ def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inqu
         setattr(words[place], kind, max(gain, getattr(words[place], kind)))
 
 
+def _begins_word(whisper: Whisper, token: int) -> bool:
+    return token != whisper.end and whisper.token_texts[token].startswith(" ")
+
+
 def _hear(whisper: Whisper, before: dict[int, Tokens], beginnings: dict[int, Tokens]) -> Inquiry[dict[int, Tokens]]:
     """The word that the model would write at each place after its beginning."""
     heard = {place: beginning[:-1] for place, beginning in beginnings.items()}
@@ -173,7 +184,7 @@ def _hear(whisper: Whisper, before: dict[int, Tokens], beginnings: dict[int, Tok
         going = [
             place
             for place, token in following.items()
-            if token != whisper.end and not (heard[place] and whisper.token_texts[token].startswith(" "))
+            if token != whisper.end and not (heard[place] and _begins_word(whisper, token))
         ]
         for place in going:
             heard[place].append(following[place])

@@ -22,10 +22,8 @@ def model_folder(model: str) -> Path:
     repository, _, revision = model.partition("@")
     try:
         for weights in ("model*.safetensors", "pytorch_model*.bin", "pytorch_model.pt"):
-            files = [*_SMALL_FILES, weights]
-            folder = Path(
-                snapshot_download(repository, revision=revision or None, allow_patterns=files, tqdm_class=_LateBar)
-            )
+            patterns: dict[str, Any] = {"allow_patterns": [*_SMALL_FILES, weights], "ignore_patterns": ["*.fp32*"]}
+            folder = Path(snapshot_download(repository, revision=revision or None, tqdm_class=_LateBar, **patterns))
             if any(folder.glob(weights)):
                 return folder
     except Exception as error:  # the client raises its own, the HTTP library's and the system's errors

@@ -45,8 +45,9 @@ def _batches(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
 def _halving(work: Callable[[list[Item]], Sequence[Result]], batch: list[Item]) -> Sequence[Result]:
     try:
         return work(batch)
-    except torch.OutOfMemoryError:
-        if len(batch) == 1:
+    except RuntimeError as error:
+        # MPS has no error class of its own for this.
+        if len(batch) == 1 or not (isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)):
             raise
     # Outside the handler, so that the failed attempt's tensors are released first.
     half = len(batch) // 2

@@ -58,7 +58,8 @@ class Whisper:
         self._mel_filters = torch.tensor(processor.feature_extractor.mel_filters.T).float().to(self._device)
         self._remembered: LRUCache = LRUCache(remembered_bytes, getsizeof=lambda encoded: encoded.states.nbytes)
         self._tokenize = lru_cache(2**16)(partial(self.tokenizer.encode, add_special_tokens=False))
-        self._on_cpu = self._device.type == "cpu"
+        # Only CUDA has memory to spare for large batches.
+        self._small_batches = self._device.type != "cuda"
 
     @property
     def max_tokens(self) -> int:
@@ -69,15 +70,16 @@ class Whisper:
         """A text's tokens. What looks like a control token stays text."""
         return [token for piece in re.split(r"(?<=<)(?=\|)", text) for token in self._tokenize(piece)]
 
+    def knows(self, language: str) -> bool:
+        """An English-only model is never told the language, so it takes any."""
+        return all(self._control_token(name) for name in self._language_names(language))
+
     def prompt(self, language: str, timestamps: bool = False) -> Tokens:
         """The tokens that ask for a transcript in a language."""
-        names = ["<|startoftranscript|>"]
-        if getattr(self.generation, "is_multilingual", self.model.config.vocab_size > 51_864):
-            names += [f"<|{language.replace('_', '-').partition('-')[0].lower()}|>", "<|transcribe|>"]
-        prompt = self.tokenizer.convert_tokens_to_ids(names + ([] if timestamps else ["<|notimestamps|>"]))
-        if any(token is None or token <= self.end for token in prompt):
+        if not self.knows(language):
             raise PhoasrError(f"Whisper does not know the language {language!r}. Give a code such as vi or en.")
-        return list(prompt)
+        names = ["startoftranscript", *self._language_names(language), *([] if timestamps else ["notimestamps"])]
+        return [self._control_token(name) for name in names]
 
     def transcribe(self, clips: Sequence[Samples], language: str, short_window: bool = False) -> list[Hypothesis]:
         """Greedy transcripts. One that was stopped in a loop has no confidence at all."""
@@ -157,13 +159,22 @@ class Whisper:
         order = sorted(range(len(clips)), key=lambda row: len(clips[row]))
         # Each frame has a key and a value in every layer, which is what fills the memory.
         frame_values = self.model.config.decoder_layers * self.model.config.d_model
-        budget = min(2**28 // frame_values, cpu_frames) if self._on_cpu else min(2**32 // frame_values, 128_000)
+        budget = min(2**28 // frame_values, cpu_frames) if self._small_batches else min(2**32 // frame_values, 128_000)
         results = dict(zip(order, run_in_batches(on_batch, order, [sizes[row] for row in order], budget), strict=True))
         return [results[row] for row in range(len(clips))]
 
     def logits(self, states: Tensor) -> Tensor:
         """Every token's logit for each of the decoder's states."""
         return next(project(states, [self.model.get_output_embeddings()], torch.float32))
+
+    def _language_names(self, language: str) -> list[str]:
+        is_multilingual = getattr(self.generation, "is_multilingual", self.model.config.vocab_size > 51_864)
+        return [whisper_code(language), "transcribe"] if is_multilingual else []
+
+    def _control_token(self, name: str) -> int:
+        """0 if the model has none of that name."""
+        token = self.tokenizer.convert_tokens_to_ids(f"<|{name}|>") or 0
+        return int(token) if token > self.end else 0
 
     def _word_probabilities(self, decoded: Decoded) -> tuple[float, ...]:
         """Doubt about a mark is no doubt about its word."""
@@ -188,7 +199,7 @@ class Whisper:
             lambda rows: network.encode(self._encoder, self._mel_filters, [clips[row] for row in rows], close[rows[0]]),
             missing,
             [close[row] for row in missing],
-            600 if self._on_cpu else 64_000,
+            600 if self._small_batches else 64_000,
         )
         for row, states in zip(missing, fresh, strict=True):
             encoded[row] = states
@@ -197,7 +208,7 @@ class Whisper:
         return encoded  # type: ignore[return-value]
 
     def _greedy(self, decoder: network.Decoder, prompt: Tokens, limits: list[int]) -> list[Decoded]:
-        no_times = self.tokenizer.convert_tokens_to_ids("<|notimestamps|>")
+        no_times = self._control_token("notimestamps")
         last_banned = self.model.config.vocab_size - 1 if no_times in prompt else no_times
         banned = torch.zeros(self.model.config.vocab_size, device=self._device)
         banned[[*(self.generation.suppress_tokens or []), *range(self.end + 1, last_banned + 1)]] = -math.inf
@@ -242,6 +253,12 @@ def load_whisper(model: str, int8: bool = True) -> Whisper:
     folder = model_folder(model)
     weights = for_inference(WhisperForConditionalGeneration.from_pretrained(folder), int8)
     return Whisper(weights, WhisperProcessor.from_pretrained(folder), remembered_bytes=2**28)
+
+
+def whisper_code(language: str) -> str:
+    """Whisper knows `zh` and not `zh-CN`, and has its own codes for a few languages."""
+    code = language.replace("_", "-").partition("-")[0].lower()
+    return {"nb": "no", "fil": "tl", "jv": "jw"}.get(code, code)
 
 
 def _looped(tokens: Tokens) -> int:

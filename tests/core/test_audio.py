@@ -88,3 +88,11 @@ def test_gain_never_clips(seed, decibels):
     decoded, _ = soundfile.read(io.BytesIO(audio.encode_flac(louder)))
     assert np.abs(decoded).max() < 0.9
     assert np.abs(decoded - louder).max() < 2e-5
+
+
+def test_a_long_mp3_may_change_its_rate_half_way(tmp_path):
+    parts = [
+        write(tmp_path / f"{rate}.mp3", "libmp3lame", tone(2, rate), rate).read_bytes() for rate in (48_000, 22_050)
+    ]
+    samples, rate = audio.decode(b"".join(parts), start=0.5)
+    assert len(samples) / rate == pytest.approx(3.5, abs=0.3)

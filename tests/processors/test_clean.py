@@ -64,8 +64,8 @@ def test_blank_text_is_left_for_transcribe_and_unspeakable_text_is_set_aside():
 
 @pytest.mark.parametrize("batched", [False, True])
 def test_it_is_a_function_for_map_and_filter(batched):
-    dataset = Dataset.from_list([{"audio": sound, "text": "hoà"} for sound in (wav(), wav(level=0), wav())])
+    dataset = Dataset.from_list([{"audio": sound, "text": "hoà", "extra": 7} for sound in (wav(), wav(level=0), wav())])
     mapped = dataset.map(Clean(), batched=batched)
     assert list(mapped["rejected"]) == [None, "clean: silent", None]
-    assert mapped[0]["text"] == "hòa"
+    assert (mapped[0]["text"], mapped[0]["extra"]) == ("hòa", 7)
     assert len(dataset.filter(Clean().keeps, batched=batched)) == 2

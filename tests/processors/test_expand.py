@@ -36,7 +36,7 @@ def test_transliterate():
 
 def test_a_batch_with_other_languages_and_no_text():
     columns = Expand()({"text": ["in 1984", None], "language": ["en", "vi"]})
-    assert columns["spoken_text"].to_pylist() == ["in nineteen eighty-four", None]
+    assert columns["spoken_text"] == ["in nineteen eighty-four", None]
 
 
 def test_a_file_of_readings_is_part_of_the_step(tmp_path):

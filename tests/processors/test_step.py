@@ -1,7 +1,7 @@
 import pickle
 
 import pytest
-from datasets import Dataset
+from datasets import Audio, Dataset
 from datasets.fingerprint import Hasher
 
 from phoasr.core.errors import PhoasrError
@@ -52,3 +52,21 @@ def test_a_sample_does_not_depend_on_row_order():
     forward, backward = (Corpus.of(order).sample(5, seed=1, with_text=True) for order in (rows, rows[::-1]))
     assert forward == backward
     assert [row["text"] for row in forward] == ["a"] * 5
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_paths_with_a_late_bad_file_and_an_audio_feature_both_map(speech, batched):
+    paths = [str(speech / "ljspeech" / "wavs" / "LJ001-0002.wav"), "gone.wav"]
+    dataset = Dataset.from_dict({"audio": paths, "language": ["en", "en"]})
+    for rows in (dataset, dataset.cast_column("audio", Audio())):
+        mapped = rows.map(Clean(), batched=batched, batch_size=1, writer_batch_size=1)
+        assert list(mapped["rejected"]) == [None, "clean: missing audio file (gone.wav)"]
+        assert list(mapped["language"]) == ["en", "en"]
+    assert len(Corpus.of(mapped).sample(5, seed=0)) == 1
+    streamed = dataset.to_iterable_dataset().map(Clean(), batched=batched)
+    assert [row["duration"] is None for row in streamed] == [False, True]
+
+
+def test_a_transcript_under_another_name_is_not_passed_unseen():
+    with pytest.raises(PhoasrError, match="needs a column called text"):
+        Dataset.from_list([{"audio": "a.wav", "sentence": "a"}]).filter(Verify(model=TINY).keeps)

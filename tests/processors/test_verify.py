@@ -85,3 +85,8 @@ def test_calibration_holds_its_shares_though_a_quarter_of_the_source_is_wrong(sp
     kept = [row["rejected"] is None for row in step.run(rows)]
     assert not any(kept[:13])
     assert sum(kept) >= 20
+
+
+def test_a_row_in_an_unknown_language_is_set_aside_and_the_others_go_on(clip):
+    unknown, known = Verify(model=TINY).run([clip | {"language": "und"}, dict(clip)])
+    assert (unknown["rejected"], known["rejected"]) == ("verify: a language that the model does not know (und)", None)
