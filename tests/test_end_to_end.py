@@ -14,6 +14,7 @@ from huggingface_hub import snapshot_download
 from transformers import pipeline
 
 import phoasr
+from phoasr.core.metrics import cer
 from phoasr.core.models.checkpoints import model_folder
 from support.speech import TINY
 
@@ -33,7 +34,7 @@ def build(speech, tmp_path_factory):
 def test_from_real_clips_to_a_published_model(build, hub, tmp_path):
     commit = phoasr.push(build, "org/phoasr", tag="v1")
     dataset = load_dataset("org/phoasr", revision="v1").cast_column("audio", Audio(decode=False))
-    row = dataset["train"][0]
+    row = max(dataset["train"], key=lambda row: len(row["text"]))
     samples, rate = soundfile.read(io.BytesIO(row["audio"]["bytes"]), dtype="float32")
     assert len(samples) / rate == pytest.approx(row["duration"])
     assert [word["word"] for word in row["words"]] == row["text"].split()
@@ -50,7 +51,7 @@ def test_from_real_clips_to_a_published_model(build, hub, tmp_path):
     card = (checkpoint / "README.md").read_text("utf-8")
     assert commit in card and "O-WER" in card and "N-WER" in card
     heard = pipeline("automatic-speech-recognition", model=str(checkpoint))(samples)["text"]
-    assert set(heard.lower().split()) & set(row["text"].lower().split())
+    assert cer([row["text"]], [heard], "vi") < 0.7
 
 
 @pytest.mark.slow
