@@ -75,7 +75,7 @@ class ModelCard:
         )
 
     def _metadata(self) -> dict[str, Any]:
-        metadata = {
+        metadata: dict[str, Any] = {
             "library_name": "transformers",
             "pipeline_tag": self.pipeline_tag,
             "language": self.languages,

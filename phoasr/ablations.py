@@ -30,7 +30,7 @@ def ablate(dataset: str, out: str | Path, **training: Any) -> dict[str, dict[str
     hours = sum(row["duration"] for row in opened.splits["train"].select_columns("duration")) / 3600
     # Without the loss on attention, the time tokens are all that a model is told about word times.
     subset = {"dataset_config": opened.config, "subset": min(1, _TIMESTAMP_HOURS / hours), "attention_weight": 0}
-    runs = {
+    runs: dict[str, dict[str, dict[str, Any]]] = {
         "timestamps": {f"{share:.0%}": subset | {"timestamp_share": share} for share in SHARES},
         "accents": {
             name: {"dataset_config": f"region_{name}"} for name in (*REGIONS, "mixed") if _has_subset(dataset, name)

@@ -14,11 +14,11 @@ from phoasr.core.exits import plain_errors
 from phoasr.publishing import push
 from phoasr.recipes import parse_assignments
 from phoasr.training.command_line import launch
-from phoasr.training.settings import CtcSettings, WhisperSettings
+from phoasr.training.settings import CtcSettings, Settings, WhisperSettings
 
 DATASET = "phoasr"
 # Each model's script and settings. Its config has its name.
-MODELS = {
+MODELS: dict[str, tuple[str, type[Settings]]] = {
     "whisper-469h": ("train_whisper", WhisperSettings),
     "whisper-3100h": ("train_whisper", WhisperSettings),
     "wav2vec2-469h": ("train_wav2vec2", CtcSettings),
@@ -41,7 +41,7 @@ def release(
     A `public` dataset, and so the models, lack the rows whose licence does not allow sharing.
     """
     dataset, folder = f"{org}/{DATASET}", Path(out).expanduser()
-    runs = {
+    runs: dict[str, dict[str, Any]] = {
         name: {"config": name, "dataset": f"{dataset}@{tag}", "out": folder / name, "push": f"{dataset}-{name}"}
         | {"tag": tag, "public": public}
         | _overrides(training or {}, name)

@@ -17,7 +17,7 @@ from phoasr.core.audio import MAX_CLIP_SECONDS, SAMPLE_RATE, Samples
 from phoasr.core.errors import PhoasrError
 from phoasr.core.models.checkpoints import model_folder
 from phoasr.core.models.recognisers import is_whisper
-from phoasr.core.models.whisper import Whisper
+from phoasr.core.models.whisper import Whisper, whisper_code
 from phoasr.core.models.whisper_network import log_mel
 from phoasr.core.rows import Row
 from phoasr.training.augmentation import spec_augment_mask
@@ -63,7 +63,7 @@ class WhisperTask(SpeechTask):
         self.register_buffer("mel_filters", filters.T.contiguous(), persistent=False)
 
     def language(self, row: Row) -> str:
-        return _code(super().language(row))
+        return whisper_code(super().language(row))
 
     def check(self, row: Row, *, training: bool) -> None:
         super().check(row, training=training)
@@ -121,7 +121,7 @@ class WhisperTask(SpeechTask):
     def save(self, model: Any, folder: Path) -> None:
         generation = model.generation_config
         if generation.is_multilingual:
-            generation.language, generation.task = _code(self.languages[0]), "transcribe"
+            generation.language, generation.task = whisper_code(self.languages[0]), "transcribe"
             generation.forced_decoder_ids = None
         super().save(model, folder)
         # The processor writes one file for all its parts, and faster-whisper reads only the extractor's own.
@@ -194,8 +194,3 @@ class WhisperTask(SpeechTask):
         told = {"language": language, "task": "transcribe"} if model.generation_config.is_multilingual else {}
         tokens = model.generate(**features.to(model.device), **told)
         return [text.strip() for text in self.processor.batch_decode(tokens, skip_special_tokens=True)]
-
-
-def _code(language: str) -> str:
-    """Whisper knows `zh`, and not `zh-CN`."""
-    return language.replace("_", "-").partition("-")[0].lower()
