@@ -43,7 +43,8 @@ def bare(word: str) -> str:
 
 def choices_made(text: str) -> list[Choice]:
     """A punctuated text as choices. Colons and semicolons become commas, and other marks are left out."""
-    made, mark = [], ""
+    made: list[Choice] = []
+    mark = ""
     for word in words_of(text):
         spelling = bare(word)
         if spelling:

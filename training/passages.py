@@ -42,9 +42,9 @@ def open_prose(settings: PunctuationSettings) -> OpenedDataset | None:
                 splits[split].append({"id": f"{name}:{count}", "recording": f"{name}:{number}", "text": text})
                 digest.update(f"{split} {text}\n".encode())
         if not count:
-            note(f"{name} has no text. In JSON Lines it is read from `{settings.text_column}` (--text-column).")
+            note(f"{name} has no text.")
     if not splits:
-        raise PhoasrError(f"{path.name} has no text to learn from.")
+        raise PhoasrError(f"{path.name} has no text to learn from. --text-column names its key in JSON Lines.")
     commit, columns = digest.hexdigest()[:16], ["id", "recording", settings.text_column]
     tables = {split: pa.Table.from_pylist(rows).rename_columns(columns) for split, rows in splits.items()}
     datasets = {split: Dataset(table, fingerprint=commit + split) for split, table in tables.items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
+from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 from transformers import AutoFeatureExtractor, AutoModelForAudioXVector, SpeechT5HifiGan, SpeechT5Tokenizer
 
 from phoasr.core.audio import SAMPLE_RATE, Samples

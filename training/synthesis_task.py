@@ -89,7 +89,7 @@ class SynthesisTask(SpeechTask):
         for heard in zip(rows, self.clips(rows), strict=True):
             inputs = {name: value.to(model.device) for name, value in self._batch([heard]).inputs.items()}
             predicted, true = self._outputs(model, inputs).spectrogram.float(), inputs["labels"]
-            errors.append([(guess - true).abs().sum().item() for guess in (predicted, true.mean(1, keepdim=True))])
+            errors.append((predicted.dist(true, 1).item(), true.mean(1, keepdim=True).dist(true, 1).item()))
         outputs = [f"mel error {error / max(whole, 1):.1%}" for error, whole in errors]
         return Scored(outputs, {"mel_error": as_counts(errors)})
 
