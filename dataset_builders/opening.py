@@ -47,6 +47,12 @@ def source_name(spec: str | Path) -> str:
     return _parse(spec).name
 
 
+def source_path(spec: str | Path) -> Path | None:
+    """The local file or folder that `spec` names, resolved. Nothing is opened."""
+    place = _parse(spec).place
+    return Path(place).expanduser().resolve() if _exists(place) else None
+
+
 def open_source(spec: str | Path, **options: Any) -> Source:
     """Open a named corpus, a Hub dataset, a folder, an archive or a manifest. `options` are `SourceOptions`.
 
@@ -180,8 +186,7 @@ def _open_build(tree: Tree, origin: str, options: SourceOptions) -> Source:
     if config not in configs:
         raise PhoasrError(f"{options.name} has no config {config}; it has {', '.join(configs)}.")
     shards = {file.path: split for split, files in configs[config].items() for file in files}
-    source = Source.of(origin, Parquet(tree, options, shards), None)
-    source.license = source.license or strictest(part.license for part in record.sources)
+    source = Source.of(origin, Parquet(tree, options, shards), None, strictest(part.license for part in record.sources))
     source.credit = "; ".join(part.credit for part in record.sources if part.credit) or None
     source.local_only |= any(
         part.local_only or (part.outside_rows > 0 and not options.allow_outside) for part in record.sources

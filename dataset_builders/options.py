@@ -25,6 +25,8 @@ class SourceOptions(BaseModel):
     split: Literal["train", "validation", "test"] | None = None
     # A Hub licence id, for rows that state none themselves.
     license: str | None = None
+    # The same, but only where neither the corpus nor its card has one.
+    default_license: str | None = None
     local_only: bool = False
     # Our column's name to the source's name or number for it; null where the source has no such column.
     columns: dict[str, str | None] = {}

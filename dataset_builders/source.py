@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 # Raise this when the same input gives other rows, so that builds read it again.
 _VERSION = 1
+# How `segment` names the clips of a row.
+_CLIP_ID = re.compile(r"(.+)-\d{5,}")
 
 
 @dataclass
@@ -42,13 +45,14 @@ class Source:
     def of(cls, origin: str, layout: Layout, corpus: Corpus | None, license: str | None = None) -> Self:
         """`license` is what the source's own card says. The user's word and a known corpus's come before it."""
         options = layout.options
-        license = license_id(options.license) or (corpus.license if corpus else license)
+        known = corpus.license if corpus else license
+        license = license_id(options.license) or known or license_id(options.default_license)
         credit, url = (corpus.credit, corpus.page) if corpus else (None, None)
         return cls(str(options.name), origin, layout, options, corpus, license, credit, url, None, options.local_only)
 
     def rows(self) -> Iterator[Row]:
         """Every row, lazily and in a fixed order. One that cannot be used has its reason in `rejected`."""
-        ids = Ledger()
+        ids = _Ids()
         with self.layout.tree.explaining():
             for entry in itertools.islice(self.layout.rows(), self.options.limit):
                 row = self._complete(entry)
@@ -114,3 +118,18 @@ class Source:
             row["text"] = without_marks(row["text"], *own)
         except BadRow as reason:
             reject(row, "source", str(reason))
+
+
+class _Ids:
+    """Ids that stay unique when rows are cut: of `talk` and `talk-00001`, the later one is renamed."""
+
+    def __init__(self) -> None:
+        self._taken, self._parents = Ledger(), Ledger()
+
+    def unique(self, id: str) -> str:
+        clip = _CLIP_ID.fullmatch(id)
+        if self._parents.get(id) or (clip and self._taken.get(clip[1])):
+            self._taken.add(id)
+        elif clip:
+            self._parents.add(clip[1], id)
+        return self._taken.unique(id)

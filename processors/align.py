@@ -13,7 +13,7 @@ from phoasr.core.models.aligners import AlignerKind, Alignment, Span, load_align
 from phoasr.core.rows import COLUMNS, TIME_GRID, Row, Word, reject
 from phoasr.core.text import SPEAKER_CHANGE, expand_words, plain_words
 from phoasr.processors.listening import clips_by_language
-from phoasr.processors.step import Corpus, Step
+from phoasr.processors.step import Corpus, Step, reject_or_waive
 
 _SAMPLE, _FEWEST = 40, 8
 _BATCH_ROWS = 256
@@ -28,11 +28,12 @@ class Align(Step):
     """
 
     name: ClassVar[str] = "align"
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
     writes: ClassVar[dict[str, pa.DataType]] = {
         "words": COLUMNS["words"],
         "spoken_text": COLUMNS["spoken_text"],
         "align_score": pa.float64(),
+        "waived": pa.string(),
     }
 
     # ctc takes a CTC model, whisper a Whisper, and whisperx a wav2vec2 CTC model and `python`.
@@ -88,8 +89,9 @@ class Align(Step):
                 continue
             row["words"], row["spoken_text"] = _words(row, result.spans), _spoken_text(row, result.spans)
             row["align_score"] = round(result.score, 4)
-            if result.score < self._min_score and not (self.keep_test and row["split"] == "test"):
-                reject(row, self.name, f"aligns badly (score {result.score:.2f}, limit {self._min_score:g})")
+            if result.score < self._min_score:
+                fault = f"aligns badly (score {result.score:.2f}, limit {self._min_score:g})"
+                reject_or_waive(row, self.name, fault, self.keep_test)
 
     @property
     def _fit(self) -> dict[str, Any]:

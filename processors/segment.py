@@ -22,6 +22,8 @@ _CHARACTERS_AN_HOUR = 300_000
 _SIDE_NAMES = ("left", "right")
 # These describe a recording's whole text, and no part of it.
 _OF_THE_WHOLE = ("raw_text", "text", "spoken_text", "words")
+# These describe one person, and a call has two.
+_OF_ONE_PERSON = ("gender", "age", "region", "province")
 
 
 class Segment(Step):
@@ -32,6 +34,8 @@ class Segment(Step):
     """
 
     name: ClassVar[str] = "segment"
+    # The speaker that the source gave a recording, on the clips that got a speaker of their own.
+    writes: ClassVar[dict[str, pa.DataType]] = {"stated_speaker": pa.string()}
 
     # The CTC model that finds the text in the audio.
     model: str = "facebook/wav2vec2-base-960h"
@@ -104,8 +108,9 @@ class Segment(Step):
         if not is_batch(example):
             raise ValueError("Segment gives several rows for one: map it with batched=True and remove_columns.")
         rows = self.run(self._rows_of(example))
-        columns = [column for column in COLUMNS | dict.fromkeys(example) if column not in HINTS]
-        return pa.table({name: pa.array([row[name] for row in rows], COLUMNS.get(name)) for name in columns})
+        types = COLUMNS | self.writes
+        columns = [column for column in types | dict.fromkeys(example) if column not in HINTS]
+        return pa.table({name: pa.array([row.get(name) for row in rows], types.get(name)) for name in columns})
 
     def _open(self, row: Row) -> Recording:
         span = row.get("span") or {}
@@ -138,6 +143,8 @@ class Segment(Step):
         ]
         name = parent["recording"] or parent["id"]
         blank = parent | dict.fromkeys((*_OF_THE_WHOLE, "audio", "duration", "offset")) | {"recording": name}
+        if len(sides) > 1:
+            blank |= dict.fromkeys(_OF_ONE_PERSON)
         for number, clip in enumerate(clips, 1):
             row: Row = blank | {"id": f"{parent['id']}-{number:05}", "raw_text": clip.text, "text": clip.text}
             row["text_origin"] = (parent["text_origin"] or "source") if clip.text else None
@@ -145,7 +152,7 @@ class Segment(Step):
                 row |= _audio_columns(parent, sides[clip.side].recording, clip.span[0], next(excerpts[clip.side]))
                 # A name such as SPEAKER_00 means another person in every recording.
                 if speaker := _SIDE_NAMES[clip.side] if len(sides) > 1 else clip.speaker:
-                    row["speaker"] = f"{name}/{speaker}"
+                    row |= {"speaker": f"{name}/{speaker}", "stated_speaker": parent["speaker"]}
             if clip.problem:
                 reject(row, self.name, clip.problem)
             elif row["duration"] < self.min_seconds:

@@ -17,6 +17,8 @@ TRAIN, VALIDATION, TEST = range(3)
 _KEYS = {"speaker": "speaker", "recording": "recording", "audio_hash": "same audio"}
 # A source whose own splits would cost more than this share of its training rows was not split by speaker.
 _MOST_LOST = 0.75
+# How many times its target a made split may be, where there is a choice.
+_MOST_OVER = 1.5
 
 
 class Split(Step):
@@ -28,12 +30,12 @@ class Split(Step):
 
     name: ClassVar[str] = "split"
     writes: ClassVar[dict[str, pa.DataType]] = {"split": COLUMNS["split"]}
-    reads: ClassVar[tuple[str, ...]] = ("id", "split", "duration", "text_origin", "rejected", *_KEYS)
+    reads: ClassVar[tuple[str, ...]] = ("id", "split", "duration", "text_origin", "rejected", "stated_speaker", *_KEYS)
 
     # The share of the training hours that a split takes when it has to be made; 0 makes none.
     validation: float = Field(0.05, ge=0, le=0.3)
     test: float = Field(0.05, ge=0, le=0.3)
-    # The most that a made split takes from one source.
+    # The most that a made split aims for. It exceeds this only to hold out a whole speaker or recording.
     max_hours: float = Field(10.0, gt=0)
     seed: int = 0
 
@@ -51,10 +53,13 @@ class Split(Step):
         return self.fitted["notes"] if self.fitted else []
 
     def place(self, row: Row) -> tuple[str, str | None]:
-        """A row's split, and the reason why it cannot be there if it would leak."""
+        """A row's split, and the reason why it cannot be there if it would leak or was kept only for test."""
         fitted = groups.fit_for(row, self.fitted, self.name)
         own = row["split"] if row["split"] in SPLITS else "train"
-        return fitted["moved"].get(str(row["id"]), own), fitted["leaks"].get(str(row["id"]))
+        split, leak = fitted["moved"].get(str(row["id"]), own), fitted["leaks"].get(str(row["id"]))
+        if not leak and split != "test" and row.get("waived"):
+            return split, f"fit only for test, and moved out of it ({row['waived']})"
+        return split, leak
 
     def process_row(self, row: Row) -> None:
         split, leak = self.place(row)
@@ -67,8 +72,13 @@ class _Placing:
     """The work of one fit. Every array has one value a row."""
 
     def __init__(self, table: pa.Table, settings: Split, earlier: pa.Table | None) -> None:
+        import pyarrow.compute as pc
+
         self.table, self.settings = table, settings
-        self.keys = {key: groups.encode(groups.strings(table, key))[0] for key in _KEYS}
+        self.names = {key: groups.strings(table, key) for key in (*_KEYS, "id")}
+        # Either side of a call may be the speaker that its source names.
+        self.names["speaker"] = pc.coalesce(groups.strings(table, "stated_speaker"), self.names["speaker"])
+        self.keys = {key: groups.encode(self.names[key])[0] for key in _KEYS}
         self.kept = groups.strings(table, "rejected").is_null().to_numpy(zero_copy_only=False)
         self.by_model = groups.among(groups.strings(table, "text_origin"), "model", "synthetic")
         self.seconds = np.nan_to_num(table["duration"].to_numpy().astype(float), nan=1.0) * self.kept
@@ -110,16 +120,17 @@ class _Placing:
         keys = [key for key in _KEYS if groups.count_groups(self.keys[key][usable]) > len(missing)]
         group = self._group(keys, pool, len(missing) + 1)
         rank, total = self._group_ranks(group, keys), self.seconds[usable].sum()
-        for done, split in enumerate(missing):
-            wanted = min(shares[split] * total, self.settings.max_hours * 3600)
+        targets = {split: min(shares[split] * total, self.settings.max_hours * 3600) for split in missing}
+        for done, (split, wanted) in enumerate(targets.items()):
             free = pool & (self.split == TRAIN)
             taken = free & np.isin(group, self._choose(split, group, rank, free, wanted, spare=len(missing) - done))
             self.split[taken & ~(self.by_model & (split == TEST))] = split
         self._reject_crossing(keys, pool)
         self._note_grouping(missing, keys, usable)
+        self._note_excess(targets, usable & ~self.leaking)
 
     def result(self) -> dict[str, Any]:
-        ids = groups.strings(self.table, "id")
+        ids = self.names["id"]
         moved = self.split != self.own
         return {
             "moved": dict(
@@ -165,7 +176,7 @@ class _Placing:
         """Ranked by name where there is one, so that a speaker's place does not depend on which clips were kept."""
         import pyarrow.compute as pc
 
-        codes, names = groups.encode(pc.coalesce(*(groups.strings(self.table, key) for key in [*keys, "id"])))
+        codes, names = groups.encode(pc.coalesce(*(self.names[key] for key in [*keys, "id"])))
         rank = np.full(group.max() + 1, np.iinfo(np.uint64).max, np.uint64)
         np.minimum.at(rank, group, groups.ranks(names, self.settings.seed)[codes])
         return rank
@@ -186,7 +197,7 @@ class _Placing:
         for candidate in candidates.tolist():
             if total >= wanted or len(chosen) >= most:
                 break
-            if total + seconds[candidate] <= 1.5 * wanted:
+            if total + seconds[candidate] <= _MOST_OVER * wanted:
                 chosen.append(candidate)
                 total += seconds[candidate]
         return chosen or candidates[np.argsort(seconds[candidates], kind="stable")[:1]].tolist()
@@ -197,6 +208,17 @@ class _Placing:
         if names and "speaker" not in known:
             unit = "recording" if known else "clip"
             self.notes.append(f"Too few known speakers: {names} made by {unit}, so voices may also be in train.")
+        rows = rows & ~self.leaking
+        if (rows & (self._highest_split("recording", rows) > self.split)).any():
+            self.notes.append("Too few recordings to keep whole: parts of one are in different splits.")
+
+    def _note_excess(self, targets: dict[int, float], rows: Mask) -> None:
+        for split, wanted in sorted(targets.items()):
+            if (seconds := self.seconds[rows & (self.split == split)].sum()) > _MOST_OVER * wanted:
+                self.notes.append(
+                    f"Holding out whole speakers, recordings or clips gave {SPLITS[split]} {seconds / 3600:,.3f} "
+                    f"hours, not {wanted / 3600:,.3f}. With split.{SPLITS[split]}=0 they stay in train."
+                )
 
 
 def _split_codes(names: pa.Array) -> Codes:

@@ -137,6 +137,14 @@ class Step(BaseModel):
         self.__init__(**state["settings"])  # type: ignore[misc]
 
 
+def reject_or_waive(row: Row, step: str, reason: str, keep_test: bool) -> None:
+    """Reject a row, or keep a test row and note its fault in `waived`, so that `split` lets it into no other split."""
+    if keep_test and row["split"] == "test":
+        row["waived"] = row.get("waived") or f"{step}: {reason}"
+    else:
+        reject(row, step, reason)
+
+
 def is_batch(example: Mapping[str, Any]) -> bool:
     """Whether what `map` or `filter` passed is a batch, told without decoding any of it."""
     if hasattr(example, "pa_table"):

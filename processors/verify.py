@@ -11,10 +11,10 @@ from phoasr.core.judging.calibration import FEWEST_CLIPS, SHIPPED_LIMIT, calibra
 from phoasr.core.judging.decoys import KINDS
 from phoasr.core.judging.wording import said_words
 from phoasr.core.metrics import n_wer
-from phoasr.core.rows import Row, reject
+from phoasr.core.rows import Row
 from phoasr.core.text import plain_words
 from phoasr.processors.listening import ListeningStep
-from phoasr.processors.step import Corpus
+from phoasr.processors.step import Corpus, reject_or_waive
 
 if TYPE_CHECKING:
     from phoasr.core.judging.judge import Judge
@@ -38,6 +38,7 @@ class Verify(ListeningStep):
         "suspect_words": pa.list_(pa.int32()),
         "hypothesis": pa.string(),
         "wer": pa.float64(),
+        "waived": pa.string(),
     }
 
     judge: Literal["likelihood", "wer"] = "likelihood"
@@ -95,8 +96,8 @@ class Verify(ListeningStep):
         for language, own, clips in self.clips_by_language(rows):
             check = self._by_likelihood if self.judge == "likelihood" else self._by_wer
             for row, fault in zip(own, check(own, clips, language), strict=True):
-                if fault and not (self.keep_test and row["split"] == "test"):
-                    reject(row, self.name, fault)
+                if fault:
+                    reject_or_waive(row, self.name, fault, self.keep_test)
 
     @property
     def _calibration(self) -> dict[str, Any]:

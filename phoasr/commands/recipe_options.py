@@ -23,7 +23,7 @@ def add_recipe_options(parser: argparse.ArgumentParser) -> None:
     )
     sources = parser.add_argument_group("every source", "For one source, use --set sources.NAME.KEY=VALUE.")
     sources.add_argument("--limit", type=int, metavar="ROWS", help="read only the first rows")
-    sources.add_argument("--license", metavar="ID", help="the licence, as a Hub id such as cc-by-4.0")
+    sources.add_argument("--license", metavar="ID", help="the licence where it is unknown, such as cc-by-4.0")
     sources.add_argument(
         "--column", action="append", default=[], metavar="OURS=THEIRS", help="name a column, as in text=sentence"
     )

@@ -1,8 +1,10 @@
 """A recipe's settings, checked, and the steps that they give for each source."""
 
+import copy
 import difflib
 from collections.abc import Iterable
-from typing import Any, Literal, TypeVar
+from functools import reduce
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
@@ -66,11 +68,22 @@ class Recipe:
         for source in (None, *self.sources):
             self.steps(source, {*names, *overridden})
 
+    def inheriting(self, source: str, entries: Iterable[str]) -> Self:
+        """This recipe with other entries, all but their paths, laid under that of `source`."""
+        layers = [{key: value for key, value in self.sources[entry].items() if key != "path"} for entry in entries]
+        recipe = copy.copy(self)
+        recipe.sources = self.sources | {source: reduce(merged, [*layers, self.sources.get(source, {})])}
+        return recipe
+
     def source_options(self, source: str | None) -> Settings:
         """What `open_source` takes, for the entry `source` of `sources`, or for a source that has no entry."""
         language = {"language": self.settings["language"]} if "language" in self.settings else {}
         own = {key: value for key, value in self.sources.get(source or "", {}).items() if key not in STEP_NAMES}
-        options = merged(language | _section(self.settings, "source"), own)
+        general = language | _section(self.settings, "source")
+        if "license" in general:
+            # Only a licence that is given for a source by name may overrule a known one.
+            general["default_license"] = general.pop("license")
+        options = merged(general, own)
         _validated(SourceOptions, options, f"sources.{source}" if source else "source")
         return options
 

@@ -10,12 +10,13 @@ from typing import Any
 from phoasr.core.build_record import RECORD_FILE, BuildRecord, DataFile, SourceRecord
 from phoasr.core.errors import PhoasrError
 from phoasr.core.progress import note, progress
+from phoasr.dataset_builders import Source
 from phoasr.recipes import DEFAULT_RECIPE, Recipe
 from phoasr.runner.correcting import apply_corrections, corrections_in_force
 from phoasr.runner.devices import Devices
 from phoasr.runner.ingest import forget_damaged_shards
 from phoasr.runner.layout import Layout
-from phoasr.runner.planning import Sources, check_models, plan_jobs, read_recipe, suggesting_light
+from phoasr.runner.planning import Job, Sources, check_models, plan_jobs, read_recipe, suggesting_light
 from phoasr.runner.privacy import without_paths
 from phoasr.runner.shards import cache_folder, list_files, refreshed
 from phoasr.runner.source_build import SourceBuild, start_builds
@@ -54,6 +55,7 @@ def build(
     with store.claimed(), Devices(ray) as devices:
         decisions = corrections_in_force(store, corrections)
         seniority = store.seniority([job.name for job in jobs])
+        _keep_local_only(store, [job.source for job in jobs])
         forget_damaged_shards(store)
         jobs.sort(key=lambda job: seniority.index(job.name))
         builds = start_builds(store, jobs, chosen.build, in_build=True)
@@ -65,12 +67,22 @@ def build(
             apply_corrections(builds, decisions, devices)
         layout = Layout(builds, chosen.build, Subsets(builds) if chosen.build.region_subsets else None)
         written = [_write_source(store, each, layout) for each in builds]
-        record = _record(chosen, {job.entry: job.name for job in jobs}, models, written)
+        record = _record(chosen, jobs, models, written)
         _finish(store, record)
     for name in sorted(set(seniority) - {job.name for job in jobs}):
         if store.sizes(f"data/{name}"):
             note(f"{name} was not named, so the dataset leaves it out. Its files stay in {out}/data/{name}.")
     return record
+
+
+def _keep_local_only(store: Store, sources: Sequence[Source]) -> None:
+    """A source that was local-only in this build stays so until the user says otherwise."""
+    stated = [source for source in sources if source.local_only or "local_only" in source.options.model_fields_set]
+    local = store.local_only({source.name: source.local_only for source in stated})
+    for source in sources:
+        if source.name in local and not source.local_only:
+            source.local_only = True
+            note(f"{source.name} stays local-only. To end that, give {source.options.flag('local_only=false')}.")
 
 
 def _write_source(store: Store, build: SourceBuild, layout: Layout) -> tuple[SourceRecord, list[DataFile]]:
@@ -90,16 +102,16 @@ def _write_source(store: Store, build: SourceBuild, layout: Layout) -> tuple[Sou
 
 def _record(
     recipe: Recipe,
-    names: dict[str, str],
+    jobs: Sequence[Job],
     models: dict[str, str],
     written: Sequence[tuple[SourceRecord, list[DataFile]]],
 ) -> BuildRecord:
-    """`names` gives the source that each entry of the recipe turned out to be."""
+    names = {entry: job.name for job in jobs for entry in job.entries}
     published = recipe.published and recipe.published.model_copy(
         update={"sources": {names.get(entry, entry): hours for entry, hours in recipe.published.sources.items()}}
     )
     settings = {key: value for key, value in recipe.settings.items() if key != "published"}
-    settings["sources"] = {names[entry]: own for entry, own in recipe.sources.items() if entry in names}
+    settings["sources"] = {job.name: job.settings for job in jobs if recipe.sources.keys() & job.entries}
     return BuildRecord(
         phoasr_version=next((each.version for each in distributions(name="phoasr")), "unknown"),
         recipe_name=recipe.name,

@@ -13,8 +13,9 @@ from phoasr.core.models.checkpoints import model_commit
 from phoasr.core.progress import progress
 from phoasr.core.rows import COLUMNS, Row, to_table
 from phoasr.runner.decoding import Decoders, Preparation, batches
-from phoasr.runner.keys import rows_key, settings_key
+from phoasr.runner.keys import content_key, rows_key, settings_key
 from phoasr.runner.planning import Job
+from phoasr.runner.safeguards import other_source, refuse_smaller_limit, refuse_vanished_audio
 from phoasr.runner.shards import (
     AUDIO_ONLY,
     Shard,
@@ -46,12 +47,15 @@ class Ingest:
         self._files = list_files(store, job.name)
         # How many rows have their audio outside their manifest's folder.
         self.outside = 0
+        # What the last complete reading of this source gave.
+        self._last = store.read_json(self._index) or {}
+        refuse_smaller_limit(store, job.source, self._last.get("rows", 0))
         self._forget_if_cut_by_other_weights()
 
     def finished(self) -> list[Shard] | None:
         """The shards, if the source is unchanged since all of them were made."""
-        index = self.store.read_json(self._index)
-        if not index or index["input"] != self._input:
+        index = self._last
+        if index.get("input") != self._input or index.get("origin") != self.job.source.origin:
             return None
         shards = [shard for number, key in enumerate(index["shards"]) if (shard := self._find(number, key))]
         self.outside = index["outside"]
@@ -59,14 +63,18 @@ class Ingest:
 
     def run(self, decoders: Decoders) -> list[Shard]:
         shards, keys, self.outside = [], [], 0
+        count, first = 0, None
         with progress(None, f"{self.job.name}: clean") as bar:
             for number, rows in enumerate(batches(self._rows(), self.shard_rows, _SHARD_BYTES)):
+                count, first = count + len(rows), first or content_key(rows[0])
+                self._refuse_losses(number, rows, first)
                 keys.append(key := digest(self.settings, rows_key(rows)))
                 clips = _counted(decoders.clips(rows, self.preparation), bar)
                 shards.append(self._find(number, key) or self._make(number, key, clips, decoders))
         if not shards:
             raise PhoasrError(f"The source {self.job.name} has no rows.")
-        self.store.write_json(self._index, {"input": self._input, "shards": keys, "outside": self.outside})
+        read = {"origin": self.job.source.origin, "first": first, "rows": count, "outside": self.outside}
+        self.store.write_json(self._index, {"input": self._input, "shards": keys} | read)
         return refreshed(shards)
 
     def models(self) -> dict[str, str]:
@@ -78,6 +86,14 @@ class Ingest:
         for row in self.job.source.rows():
             self.outside += bool(row.pop("outside", False))
             yield row | {"license": None} if row["license"] == self.job.source.license else row
+
+    def _refuse_losses(self, number: int, rows: list[Row], first: str) -> None:
+        """A source in a new place is taken for the same one, moved, if it starts with the same row."""
+        source = self.job.source
+        if self._last.get("origin", source.origin) != source.origin and self._last["first"] != first:
+            raise other_source(self.store, source, self._last["origin"])
+        for layer in filter(_is_first_layer, self._files.get(number, ())):
+            refuse_vanished_audio(Shard(self.store, source.name, number, "", {}, (layer,)), source, rows)
 
     def _shard(self, number: int, key: str, result: str) -> Shard:
         """Later steps go by the result alone, so they are not redone when another input gives the same clips."""

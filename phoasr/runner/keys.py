@@ -3,12 +3,15 @@
 import os
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from phoasr.core.models.checkpoints import model_commit
 from phoasr.core.rows import Row
 from phoasr.processors import Step
 from phoasr.runner.store import digest
+
+_HEAD_BYTES = 1 << 20
 
 
 def settings_key(step: Step) -> str:
@@ -27,12 +30,24 @@ def rows_key(rows: Iterable[Row]) -> str:
     return digest([row | {"audio": _audio_identity(row["audio"] or {})} for row in rows])
 
 
+def content_key(row: Row) -> str:
+    """A row's text and the start of its audio, which a copy of its source has too."""
+    audio = row["audio"] or {}
+    head = (audio.get("bytes") or b"")[:_HEAD_BYTES]
+    if not head and audio.get("path"):
+        with suppress(OSError), open(audio["path"], "rb") as file:  # noqa: PTH123
+            head = file.read(_HEAD_BYTES)
+    return digest(row["raw_text"], zlib.crc32(head))
+
+
 def _identity(value: Any) -> Any:
     if isinstance(value, Step):
         return step_key(value)
     if isinstance(value, list | tuple):
         return [_identity(each) for each in value]
-    return [value, _stamp(value)] if isinstance(value, str | os.PathLike) and os.path.isfile(value) else value  # noqa: PTH113
+    if isinstance(value, str | os.PathLike) and os.path.isfile(path := os.path.expanduser(value)):  # noqa: PTH111, PTH113
+        return [value, _stamp(path)]
+    return value
 
 
 def _audio_identity(audio: Row) -> Any:

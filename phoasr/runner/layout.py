@@ -35,7 +35,7 @@ _PUBLISHED = {name: kind for name, kind in COLUMNS.items() if name != "split"}
 _RAW = {name: kind for name, kind in _PUBLISHED.items() if name not in ("spoken_text", "words", "rejected")}
 # All that `rejects` still says of a removed speaker or recording.
 _ANONYMOUS = ("id", "source", "license", "language", "duration", "rejected")
-_SORTING = {*_ANONYMOUS, "split", "region", "audio_hash", "extended"}
+_SORTING = {*_ANONYMOUS, "split", "region", "audio_hash", "extended", "waived"}
 # The Hub takes 10,000 entries a folder.
 _FOLDER_SHARDS = 5000
 

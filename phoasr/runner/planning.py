@@ -9,12 +9,12 @@ from typing import Any, cast
 from phoasr.core.errors import PhoasrError
 from phoasr.core.models.checkpoints import ModelUnavailable, model_commit
 from phoasr.dataset_builders import Source, open_source, source_name
-from phoasr.dataset_builders.opening import slug
+from phoasr.dataset_builders.opening import slug, source_path
 from phoasr.processors import STEP_NAMES, Step
 from phoasr.processors.clean import Clean
 from phoasr.processors.segment import Segment
 from phoasr.recipes import BuildSettings, Recipe, load_recipe
-from phoasr.recipes.recipe import unknown_name
+from phoasr.recipes.recipe import Settings, unknown_name
 from phoasr.runner.decoding import Preparation
 
 Sources = str | Path | Sequence[str | Path]
@@ -25,8 +25,9 @@ class Job:
     """One source, and the steps that are on for it."""
 
     source: Source
-    # Its key under `sources` in a recipe.
-    entry: str
+    # Its keys under `sources` in a recipe, and what those say together.
+    entries: tuple[str, ...]
+    settings: Settings
     steps: dict[str, Step]
 
     @property
@@ -53,7 +54,7 @@ def plan_jobs(sources: Sources, recipe: Recipe, steps: Collection[str] = STEP_NA
     names = [job.name for job in jobs]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise PhoasrError(f"Two sources are called {twice}. Give one another name, as NAME=PATH.")
-    entries = [job.entry for job in jobs]
+    entries = [entry for job in jobs for entry in job.entries]
     for name in recipe.overrides.get("sources", ()):
         if slug(str(name)) not in entries:
             raise unknown_name("source", name, entries, "sources.")
@@ -70,18 +71,25 @@ def source_specs(sources: Sources, recipe: Recipe) -> list[str]:
 
 
 def open_job(spec: str, recipe: Recipe, steps: Collection[str] = STEP_NAMES) -> Job:
-    """A source takes the settings under its name, or else those of the corpus that it turns out to be."""
+    """A source takes the settings under its name, over those for its path, over those of the corpus that it is."""
+    name, path = source_name(spec), source_path(spec)
 
-    def opened(entry: str) -> Job:
-        options = recipe.source_options(entry)
-        if spec != entry:
+    def opened(inherited: list[str]) -> Job:
+        own = recipe.inheriting(name, inherited)
+        options = own.source_options(name)
+        if spec != name:
             # The place that was typed beats the recipe's.
             options.pop("path", None)
-        return Job(open_source(spec, **options), entry, recipe.steps(entry, steps))
+        return Job(open_source(spec, **options), (*inherited, name), own.sources[name], own.steps(name, steps))
 
-    job = opened(source_name(spec))
+    same = [entry for entry, own in recipe.sources.items() if path and source_path(own.get("path") or "") == path]
+    # Several entries may read one place, each in its own way.
+    same = [] if name in same else same
+    job = opened(same)
     corpus = job.source.corpus
-    return opened(corpus.name) if corpus and corpus.name in recipe.sources and job.entry not in recipe.sources else job
+    if corpus and corpus.name in recipe.sources and corpus.name not in job.entries:
+        return opened([corpus.name, *same])
+    return job
 
 
 def check_models(jobs: Iterable[Job]) -> dict[str, str]:

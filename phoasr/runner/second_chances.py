@@ -85,6 +85,7 @@ class Correct(_Rerun):
     @property
     def writes(self) -> dict[str, pa.DataType]:  # type: ignore[override]
         own = {column: COLUMNS[column] for column in ("text", "text_origin", "spoken_text", "words")}
+        own["waived"] = pa.string()
         return own | {column: kind for step in self.steps for column, kind in step.writes.items()}
 
     def run(self, rows: list[Row]) -> list[Row]:
@@ -102,4 +103,7 @@ class Correct(_Rerun):
             # The reader has listened, so a low score counts for nothing.
             if row["words"]:
                 row["rejected"] = None
+        for row in rows:
+            if row["id"] in self.keep:
+                row["waived"] = None
         return rows

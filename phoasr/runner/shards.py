@@ -203,7 +203,7 @@ def each_row(table: pa.Table) -> Iterator[Row]:
 
 
 def read_table(shards: Iterable[Shard], columns: Collection[str] | None) -> pa.Table:
-    return pa.concat_tables(shard.table(columns) for shard in shards)
+    return pa.concat_tables((shard.table(columns) for shard in shards), promote_options="default")
 
 
 def read_corpus(shards: Sequence[Shard], columns: Collection[str] | None) -> Corpus:

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -44,14 +45,26 @@ def run_step(
         raise PhoasrError(f"{name} is turned off for {job.name}. Remove the setting that does that.")
     check_models([job])
     out = Path(out)
-    if out.is_dir() or (out.exists() and Path(job.source.origin) == out.resolve()):
-        raise PhoasrError(f"{out} is a folder or the source itself. Give --out the name of a new file.")
+    if out.is_dir() or (out.exists() and _is_input(out, Path(job.source.origin))):
+        raise PhoasrError(
+            f"{out} is a folder, the source itself or one of its files. Give --out the name of a new file."
+        )
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".phoasr-", dir=out.parent) as scratch:
         blank = dict.fromkeys([*COLUMNS, *job.steps[name].writes])
         tallies = _write(_rows(name, job, chosen, scratch), blank, Path(scratch, "rows.jsonl"))
         Path(scratch, "rows.jsonl").replace(out)
     return tallies
+
+
+def _is_input(file: Path, origin: Path) -> bool:
+    """Whether a file is the source, or lies in it and is not what a step wrote earlier."""
+    if not any(place.is_relative_to(origin) for place in (file.resolve(), file.parent.resolve())):
+        return False
+    with suppress(ValueError, TypeError), file.open("rb") as lines:
+        columns = set(json.loads(lines.readline(1 << 20)))
+        return file.resolve() == origin or COLUMNS.keys() - columns != {"audio"}
+    return True
 
 
 def _rows(name: str, job: Job, recipe: Recipe, scratch: str) -> Iterator[Row]:

@@ -8,7 +8,7 @@ import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -118,6 +118,15 @@ class Store:
             state["sources"] += new
             self.write_json(_STATE, state)
         return state["sources"]
+
+    def local_only(self, stated: Mapping[str, bool]) -> list[str]:
+        """The sources that are never uploaded, by the latest word on each. It follows `seniority`."""
+        state = self.read_json(_STATE)
+        earlier = state.get("local_only", [])
+        names = sorted(name for name in {*earlier, *stated} if stated.get(name, True))
+        if names != earlier:
+            self.write_json(_STATE, state | {"local_only": names})
+        return names
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

@@ -46,7 +46,7 @@ def _key(build: SourceBuild, id: str) -> str:
 
 
 def _training_rows(build: SourceBuild) -> pa.Table:
-    table = read_table(build.shards, {"id", "split", "region", "duration", "rejected"})
+    table = read_table(build.shards, {"id", "split", "region", "duration", "rejected", "waived"})
     table = table.filter(pc.field("rejected").is_null() & pc.field("region").isin(_REGIONS))
     table = table.filter(pa.array([build.place(row) == ("train", None) for row in each_row(table)], pa.bool_()))
     ids = pa.array([_key(build, id) for id in table["id"].to_pylist()], pa.string())

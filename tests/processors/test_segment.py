@@ -124,7 +124,8 @@ def test_a_call_becomes_two_speakers(tmp_path, clips, crosstalk, balance, gap, c
     samples, said = in_turn(clips[:count], gap, sides=2)
     line = (samples + crosstalk * np.roll(samples[:, ::-1], 300, axis=0)) * np.float32([1, balance])
     row = recording_row(tmp_path / "call.wav", line + noise(len(line) / RATE, 2) / 100, 8000, "ULAW")
-    rows = kept(cut(row))
+    rows = kept(cut(row | {"speaker": "agent", "gender": "female"}))
+    assert {(clip["stated_speaker"], clip["gender"]) for clip in rows} == {("agent", None)}
     for side, name in enumerate(("talk/left", "talk/right")):
         own = [clip for clip in rows if clip["speaker"] == name]
         assert all(len(said_in(clip, said[side::2])) == 1 for clip in own)

@@ -151,3 +151,20 @@ def test_nothing_leaks_unannounced_in_any_row_order(values):
     assert not any(row["split"] == "test" and row["text_origin"] == "model" and not row["rejected"] for row in placed)
     shuffled, _ = split(random.Random(0).sample(rows, len(rows)))
     assert sorted(shuffled, key=lambda row: int(row["id"])) == placed
+
+
+def test_a_split_that_is_larger_than_asked_says_so():
+    _, notes = split(speakers(3, 100, duration=3600.0))
+    assert len(notes) == 2 and all("100.000 hours, not 10.000" in note for note in notes)
+
+
+def test_a_recording_in_two_splits_is_announced():
+    rows, notes = split(speakers(2, recording="a") + speakers(2, prefix="t", recording="b"))
+    assert crossing(rows, "recording") and not crossing(rows, "speaker") and "Too few recordings" in notes[0]
+
+
+def test_a_call_stays_with_the_speaker_that_its_source_names():
+    calls = [clips(2, speaker=f"r{n}/left", recording=f"r{n}", stated_speaker=f"s{n % 20}") for n in range(60)]
+    rows, _ = split([*itertools.chain(*calls), *speakers(20)])
+    people = [row | {"speaker": row.get("stated_speaker") or row["speaker"]} for row in rows]
+    assert len(sizes(rows)) == 3 and not crossing(people, "speaker")

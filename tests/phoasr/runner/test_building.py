@@ -11,7 +11,8 @@ import phoasr
 from phoasr.cli import main
 from phoasr.core import audio
 from phoasr.core.errors import PhoasrError
-from phoasr.processors import Expand
+from phoasr.processors import Align, Expand
+from phoasr.processors.step import reject_or_waive
 from support.builds import NO_MODELS, read_build, read_config, speakers, stamps, write_corpus
 
 
@@ -139,9 +140,9 @@ def test_a_changed_input_redoes_its_shard_only(build, tmp_path, out):
     assert list(read_config(out, "rejects")) == ["a-25"]
 
 
-def test_a_shorter_input_leaves_no_old_file(build, messy, out):
+def test_a_shorter_input_leaves_no_old_file(build, messy, out, tmp_path):
     build(messy)
-    record = build(messy, limit=5)
+    record = build(write_corpus(tmp_path / "messy", speakers(5, 1)))
     assert {path for path, _ in stamps(out, "data/**/*.parquet")} == {file.path for file in record.files}
     assert len(read_config(out, "raw")) == 5
 
@@ -265,3 +266,21 @@ def test_the_command_prints_the_table_and_names_the_report(messy, out, capsys):
     printed = capsys.readouterr().out
     assert "1 broken audio" in printed and printed.rstrip().endswith(str(out / "report.html"))
     assert (out / "report.html").is_file()
+
+
+def test_a_row_kept_only_for_test_is_not_trained_on(build, tmp_path, out, monkeypatch):
+    def check(self, rows):
+        for row in rows:
+            if row["split"] == "test":
+                reject_or_waive(row, "verify", "wrong", keep_test=True)
+
+    monkeypatch.setattr(Expand, "writes", Expand.writes | {"waived": Align.writes["waived"]})
+    monkeypatch.setattr(Expand, "process", check)
+    source = write_corpus(tmp_path / "a", [*speakers(5), {"split": "test"}, {"split": "test", "text_origin": "model"}])
+    build(source)
+    rows = read_build(out)
+    assert rows["refined"]["a-15"]["split"] == "test" and "a-16" not in rows["refined"] | rows["extended"]
+    assert "fit only for test" in rows["rejects"]["a-16"]["rejected"]
+    (tmp_path / "fixes.json").write_text(json.dumps({"clips": [{"id": "a-16", "decision": "keep"}]}))
+    build(source, corrections=tmp_path / "fixes.json")
+    assert "a-16" in read_config(out, "refined")

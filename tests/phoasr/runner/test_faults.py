@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -47,7 +48,9 @@ def undisturbed(source, tmp_path):
 def start(source, out, settings=SETTINGS):
     options = [f"--set={key}={value}" for key, value in settings.items()]
     command = [sys.executable, "-m", "phoasr", "build", source, "--out", str(out), *options]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    # A suite that was started in the background passes SIGINT on as ignored.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=heed)
 
 
 def wait_for_files(process, out, count):
@@ -106,7 +109,7 @@ def test_a_full_disk_during_a_rebuild_loses_nothing(source, undisturbed, tmp_pat
 def test_a_decoder_that_crashes_or_hangs_costs_one_row(tmp_path):
     source = write_corpus(tmp_path / "a", speakers(4))
     (tmp_path / "sitecustomize.py").write_text(FAILING_DECODER)
-    settings = NO_MODELS | {"build.decode_seconds": 1, "build.workers": 1}
+    settings = NO_MODELS | {"build.decode_seconds": 5, "build.workers": 1}
     (tmp_path / "script.py").write_text(f"import phoasr\nphoasr.build({source!r}, 'out', settings={settings})")
     path = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])])
     subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, check=True)

@@ -54,3 +54,13 @@ def test_the_source_is_never_overwritten(source, tmp_path):
 def test_a_wrong_name_gets_the_nearest(source, tmp_path):
     with pytest.raises(PhoasrError, match="Did you mean verify"):
         phoasr.run_step("verfy", source, tmp_path / "rows.jsonl")
+
+
+def test_in_a_folder_source_only_an_earlier_output_is_overwritten(source, tmp_path):
+    folder = tmp_path / "a"
+    for name in ("manifest.jsonl", "1.wav"):
+        with pytest.raises(PhoasrError, match="one of its files"):
+            phoasr.run_step("expand", folder, folder / name)
+    assert phoasr.run_step("expand", folder, folder / "rows.out") == phoasr.run_step(
+        "expand", folder, folder / "rows.out"
+    )
