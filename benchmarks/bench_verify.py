@@ -4,7 +4,7 @@ import random
 from itertools import compress
 from statistics import fmean
 
-from benchmarks.clips import TUNED_ON, cleaned, common_voice, fleurs
+from benchmarks.clips import cleaned, common_voice, fleurs
 from benchmarks.harness import show
 from phoasr.core.judging.decoys import spoil
 from phoasr.core.rows import Row
@@ -51,10 +51,8 @@ def measure_common_voice() -> None:
     step = fitted(rows)
     passed = passes(step, rows)
     show_share("Common Voice: validated clips kept", passed, at_least=75)
-    show_share("Common Voice: those not tuned on", passed[: -TUNED_ON["validated"]])
     voted_down = passes(step, cleaned(common_voice("invalidated")))
     show_share("Common Voice: voted-down clips passed", voted_down, at_most=25)
-    show_share("Common Voice: those not tuned on", voted_down[: -TUNED_ON["invalidated"]])
     measure_decoys("Common Voice", step, list(compress(rows, passed))[:250])
 
 

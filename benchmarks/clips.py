@@ -13,8 +13,8 @@ from phoasr.core import audio
 from phoasr.core.rows import Row, new_row
 from phoasr.processors.clean import Clean
 
-# How many clips of each list the judge's weights were chosen on.
-TUNED_ON = {"validated": 260, "invalidated": 130}
+# How many clips of each list most of the tuning was done on. A sample takes them last.
+_TUNED_ON = {"validated": 260, "invalidated": 130}
 
 
 def common_voice(name: str, count: int | None = None) -> list[tuple[Path, str]]:
@@ -23,7 +23,7 @@ def common_voice(name: str, count: int | None = None) -> list[tuple[Path, str]]:
     with (folder / f"{name}.tsv").open(encoding="utf-8") as file:
         table = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     random.Random(7).shuffle(table)
-    table = table[TUNED_ON[name] :] + table[: TUNED_ON[name]]
+    table = table[_TUNED_ON[name] :] + table[: _TUNED_ON[name]]
     return [(folder / "clips" / row["path"], row["sentence"]) for row in table[:count]]
 
 

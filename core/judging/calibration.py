@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from phoasr.core.judging.judge import Judge
 
 # Fitted with whisper-small on Vietnamese, at the default shares.
-SHIPPED_LIMIT = 7.0
+SHIPPED_LIMIT = 7.5
 FEWEST_CLIPS = 20
 _LARGE_SOURCE_CLIPS = 100
 

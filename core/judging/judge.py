@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
-from phoasr.core.audio import Samples
+from phoasr.core.audio import SAMPLE_RATE, Samples
 from phoasr.core.judging.evidence import Evidence, gather, glance
 from phoasr.core.judging.wording import Said, with_digits
+from phoasr.core.models import vad
 from phoasr.core.models.whisper import Whisper
 from phoasr.core.models.whisper_forcing import Inquiry, inquire
 from phoasr.core.text import Expansion
 
 # These weights, in nats, only rank transcripts. Where the line falls is calibrated for each source and model.
-_INSERTION, _DELETION, _TONE, _EARLY_END = 8.0, 2.0, 1.0, 2.0
+_INSERTION, _DELETION, _TONE, _EARLY_END = 7.0, 2.0, 2.0, 2.0
 _RARE_WORD_TOKEN = 1.5
 _MEAN_COST_CAP, _USUAL_BACKGROUND = 6.0, 1.0
 _LENGTH, _USUAL_WORDS = 1.5, 8
+_HESITATION_A_SECOND, _HESITATION_CAP, _ONE_BREATH_WORDS = 6.0, 3.5, 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ class Judge:
 
     def verdicts(self, clips: Sequence[Samples], texts: Sequence[Sequence[list[Said]]]) -> list[list[Verdict]]:
         """A verdict on each of each clip's transcripts."""
-        inquiries = [[partial(self._verdict, said) for said in own] for own in texts]
+        pauses = map(_pause_seconds, clips)
+        inquiries = [
+            [partial(self._verdict, said, pause) for said in own] for own, pause in zip(texts, pauses, strict=True)
+        ]
         return inquire(self.whisper, clips, inquiries, self.language, self.short_window)
 
     def first_doubts(
@@ -69,7 +74,7 @@ class Judge:
     def _written(self, said: list[Said]) -> list[Expansion]:
         return with_digits(said, self.language)[0]
 
-    def _verdict(self, said: list[Said]) -> Inquiry[Verdict]:
+    def _verdict(self, said: list[Said], pause_seconds: float) -> Inquiry[Verdict]:
         expansions, origins = with_digits(said, self.language)
         words = yield from gather(self.whisper, expansions, self.language)
         if not words:
@@ -80,7 +85,16 @@ class Judge:
             doubts[origin] = max(_doubt(word), doubts.get(origin, -math.inf))
         # The more words there are, the likelier it is that a right one is misheard.
         allowance = _LENGTH * math.log(max(1, len(words) / _USUAL_WORDS))
-        return Verdict(doubts, fmean(min(word.cost, _MEAN_COST_CAP) for word in words) - allowance)
+        # Whisper smooths over stumbles and restarts. Pauses give them away, in a text short enough to need none.
+        hesitation = min(_HESITATION_A_SECOND * pause_seconds, _HESITATION_CAP)
+        hesitation *= min(1, _ONE_BREATH_WORDS / len(words)) ** 2
+        return Verdict(doubts, fmean(min(word.cost, _MEAN_COST_CAP) for word in words) + hesitation - allowance)
+
+
+def _pause_seconds(clip: Samples) -> float:
+    """The time without speech between a clip's first speech and its last."""
+    (speech,) = (vad.Detector().probabilities(clip) > 0.8).nonzero()
+    return float(speech[-1] + 1 - speech[0] - len(speech)) * vad.FRAME / SAMPLE_RATE if len(speech) else 0.0
 
 
 def _doubt(word: Evidence) -> float:
