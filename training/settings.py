@@ -127,7 +127,7 @@ class WhisperSettings(SpeechSettings):
     """The share of clips labelled with a time token before and after each word, drawn anew each epoch."""
     segment_share: Share = 0.5
     """Of the other clips, the share labelled with Whisper's usual segment times, which long-form decoding needs."""
-    attention_weight: NonNegativeFloat = 0.2
+    attention_weight: NonNegativeFloat = 0.05
     """The weight of the loss that points the alignment heads at each word's time."""
     pack: bool = True
     """Fill each 30 s window with several clips."""
