@@ -46,7 +46,7 @@ class Verify(ListeningStep):
     replaced_share: float = Field(0.02, ge=0, le=1)
     dropped_share: float = Field(0.02, ge=0, le=1)
     added_share: float = Field(0.02, ge=0, le=1)
-    tone_share: float = Field(0.12, ge=0, le=1)
+    tone_share: float = Field(0.11, ge=0, le=1)
     cut_share: float = Field(0.03, ge=0, le=1)
     # The highest score that passes. Setting it, for example from the report, takes the place of calibration.
     limit: float | None = None

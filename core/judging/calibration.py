@@ -22,7 +22,7 @@ FEWEST_CLIPS = 20
 _LARGE_SOURCE_CLIPS = 100
 
 # Of each kind. Every fourth one is held out, to measure the limit and not to set it.
-_DECOYS, _DECOYS_A_CLIP = 1100, 16
+_DECOYS, _DECOYS_A_CLIP = 1100, 10
 # Transcripts this far over the shipped limit may pass once it is refitted, so they get decoys too.
 _HEADROOM = 3.0
 # A decoy whose first look is this far over the limit fails without being judged in full.

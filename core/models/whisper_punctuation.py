@@ -7,16 +7,13 @@ from itertools import product
 from phoasr.core.audio import Samples
 from phoasr.core.models.whisper import Tokens, Whisper
 from phoasr.core.models.whisper_forcing import Inquiry, inquire
+from phoasr.core.punctuation import Choice
 
 _ROUNDS = 4
 # A choice whose first token costs this much more than the present one is not looked into.
 _HOPELESS = 7.0
-# Whisper often leaves marks out altogether, and is too fond of exclaiming.
-_MARK_BONUS = {"": 0.0, ",": 0.0, ".": 0.0, "?": 0.0, "!": -1.5}
-_CAPITAL_BONUS = 0.0
-
-# The mark before a word and the word's spelling. The last choice of a text is its final mark, with no word.
-Choice = tuple[str, str]
+# Whisper is too fond of exclaiming.
+_EXCLAMATION_COST = 1.5
 
 
 def punctuate(
@@ -31,9 +28,6 @@ def _choose(whisper: Whisper, places: list[list[Choice]]) -> Inquiry[list[Choice
     def spell(choice: Choice) -> Tokens:
         mark, word = choice
         return whisper.tokens(mark) + (whisper.tokens(" " + word) if word else [whisper.end])
-
-    def bonus(choice: Choice) -> float:
-        return _MARK_BONUS[choice[0]] + _CAPITAL_BONUS * choice[1][:1].isupper()
 
     chosen = [choices[0] for choices in places]
     unsettled = [place for place, choices in enumerate(places) if len(choices) > 1]
@@ -65,7 +59,7 @@ def _choose(whisper: Whisper, places: list[list[Choice]]) -> Inquiry[list[Choice
         ]
         best: dict[int, tuple[float, Choice]] = {}
         for (place, choice, _), score in zip(trials, scores, strict=True):
-            trial = (float(score.costs[len(before[place]) :].sum()) - bonus(choice), choice)
+            trial = (float(score.costs[len(before[place]) :].sum()) + _EXCLAMATION_COST * (choice[0] == "!"), choice)
             best[place] = min(best.get(place, trial), trial)
 
         changed = [place for place, (_, choice) in best.items() if choice != chosen[place]]

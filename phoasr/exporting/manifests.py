@@ -15,7 +15,7 @@ from phoasr.exporting.clips import Clip
 from phoasr.exporting.timings import timed_words
 
 _LABELS = ("speaker", "gender", "language")
-_OTHERS = ("spoken_text", "text_origin", "age", "region", "province", "source", "license")
+_OTHERS = ("spoken_text", "text_origin", "age", "region", "province", "estimated", "source", "license")
 
 
 def write_nemo(clips: Iterable[Clip], folder: Path) -> None:
@@ -79,7 +79,7 @@ def _by_split(clips: Iterable[Clip]) -> Iterator[tuple[str, Iterator[Clip]]]:
 
 
 def _known(clip: Clip, *columns: str) -> dict[str, Any]:
-    return {column: clip.row[column] for column in columns if clip.row[column] is not None}
+    return {column: clip.row[column] for column in columns if clip.row.get(column) is not None}
 
 
 def _write_line(file: IO[str], record: dict[str, Any]) -> None:
