@@ -193,4 +193,5 @@ class WhisperTask(SpeechTask):
         )
         told = {"language": language, "task": "transcribe"} if model.generation_config.is_multilingual else {}
         tokens = model.generate(**features.to(model.device), **told)
-        return [text.strip() for text in self.processor.batch_decode(tokens, skip_special_tokens=True)]
+        texts = self.processor.batch_decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        return [text.strip() for text in texts]
