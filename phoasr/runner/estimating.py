@@ -19,8 +19,8 @@ from phoasr.runner.workers import core_count
 # 16 kHz speech as FLAC.
 _BYTES_AN_HOUR = 65e6
 # Seconds for an hour of audio: on one core with the `light` models, and on one H100 with large ones.
-# Rough figures; `make bench` measures the first. `transcribe` is left out: the rows that it labels are not verified.
-_COSTS = {"clean": (4, 1), "verify": (500, 15), "punctuate": (200, 15), "expand": (1, 1), "align": (150, 2)}
+# `make bench` measured the first; the second is a guess. `transcribe` is left out: its rows are not verified.
+_COSTS = {"clean": (4, 1), "verify": (250, 15), "punctuate": (150, 15), "expand": (1, 1), "align": (150, 2)}
 
 
 @dataclass(frozen=True)
