@@ -38,7 +38,7 @@ $(BIN)/pip:
 
 .venv/.base-$(STATE): | $(BIN)/pip
 	@echo "Installing phoasr into .venv; the first time takes a few minutes."
-	$(INSTALL) .
+	$(INSTALL) ".[piper]"
 	rm -f .venv/.base-* && touch $@
 
 .venv/.dev-$(STATE): | $(BIN)/pip

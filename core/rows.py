@@ -1,6 +1,7 @@
 """The row schema that sources, steps, builds and trainers share."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
@@ -79,6 +80,11 @@ def reason_kind(rejected: str) -> str:
     return rejected.split(" (", 1)[0]
 
 
+def speakers_of(row: Row) -> set[str]:
+    """Everyone whom a row or its words name."""
+    return {speaker for part in (row, *(row.get("words") or ())) if (speaker := part.get("speaker"))}
+
+
 def on_grid(seconds: float) -> float:
     """Round a time to the 20 ms grid."""
     return round(round(seconds / TIME_GRID) * TIME_GRID, 2)
@@ -87,6 +93,11 @@ def on_grid(seconds: float) -> float:
 def stable_rank(seed: int, key: str) -> int:
     """A seeded pseudo-random number for a key: sorting by it shuffles the same way in any row order."""
     return int.from_bytes(hashlib.blake2b(f"{seed}:{key}".encode(), digest_size=8).digest())
+
+
+def digest(*parts: Any) -> str:
+    """A short key for JSON values."""
+    return hashlib.blake2b(json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=8).hexdigest()
 
 
 def to_table(rows: Iterable[Row], columns: Mapping[str, pa.DataType]) -> pa.Table:

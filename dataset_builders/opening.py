@@ -18,6 +18,7 @@ from phoasr.core.licenses import strictest
 from phoasr.core.text import strip_accents
 from phoasr.dataset_builders.archives import ARCHIVE_SUFFIXES, Unpacked, open_archive
 from phoasr.dataset_builders.cards import card_license, read_card
+from phoasr.dataset_builders.conversations.as_source import open_conversations
 from phoasr.dataset_builders.corpora import Corpus, corpora, corpus_in, corpus_named
 from phoasr.dataset_builders.layouts.deferred import Deferred, are_shards
 from phoasr.dataset_builders.layouts.manifests import USUAL_NAMES
@@ -163,6 +164,8 @@ def _open_repository(repo: str, revision: str | None, corpus: Corpus | None, opt
 def _open_tree(tree: Tree, origin: str, corpus: Corpus | None, options: SourceOptions) -> Source:
     if tree.find(RECORD_FILE):
         return _open_build(tree, origin, options)
+    if conversations := open_conversations(tree, origin, options):
+        return conversations
     license = card_license(read_card(tree))
     corpus = corpus or corpus_in(tree)
     archives = audio_archives(tree, corpus)

@@ -4,8 +4,8 @@ import hashlib
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self
 
 from phoasr.core.errors import BadRow
 from phoasr.core.licenses import license_id
@@ -40,6 +40,8 @@ class Source:
     url: str | None = None
     commit: str | None = None
     local_only: bool = False
+    # Settings of steps that suit this kind of source, for where a recipe says nothing.
+    step_defaults: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, origin: str, layout: Layout, corpus: Corpus | None, license: str | None = None) -> Self:

@@ -16,6 +16,7 @@ from phoasr.core.build_record import CACHE_FOLDER, RECORD_FILE
 from phoasr.core.errors import BadRow
 from phoasr.core.files import read_lines, read_text
 from phoasr.core.rows import Row
+from phoasr.dataset_builders.conversations.record import WORK_FOLDER
 
 MEDIA_SUFFIXES = tuple(sorted(AUDIO_SUFFIXES | VIDEO_SUFFIXES))
 MAX_FILE_BYTES = 16 << 30
@@ -145,7 +146,7 @@ class Folder(Tree):
             entries = list(os.scandir(above[-1]))
         except PermissionError:
             return
-        if folder and any(entry.name in (CACHE_FOLDER, RECORD_FILE) for entry in entries):
+        if folder and any(entry.name in (CACHE_FOLDER, RECORD_FILE, WORK_FOLDER) for entry in entries):
             return
         for entry in entries:
             if is_hidden(entry.name):

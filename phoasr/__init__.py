@@ -27,6 +27,7 @@ _PUBLIC = {
     "normalize": "core.text",
     "expand_words": "core.text",
     "download": "dataset_builders.downloading",
+    "converse": "conversing",
     "export": "exporting",
 }
 

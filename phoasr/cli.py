@@ -20,6 +20,7 @@ COMMANDS = {
     "score": "compare transcripts with references",
     "transcribe": "write text or subtitles for audio or video of any length",
     "normalize": "turn lines of text into their spoken form",
+    "converse": "make conversations for multi-speaker training, from scripts and voices or from real clips",
     "download": "fetch videos' audio with their captions",
 }
 

@@ -1,6 +1,8 @@
 """Turns a model's name into a commit and a local folder."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from tqdm.auto import tqdm
 
 from phoasr.core.errors import PhoasrError
 
-_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.codes", "config.yaml", "global_cmvn"]
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.codes", "*.jinja", "config.yaml", "global_cmvn"]
 
 
 @cache
@@ -20,15 +22,29 @@ def model_folder(model: str) -> Path:
     from huggingface_hub import snapshot_download
 
     repository, _, revision = model.partition("@")
-    try:
+    with downloading(model):
         for weights in ("model*.safetensors", "pytorch_model*.bin", "pytorch_model.pt"):
             patterns: dict[str, Any] = {"allow_patterns": [*_SMALL_FILES, weights], "ignore_patterns": ["*.fp32*"]}
             folder = Path(snapshot_download(repository, revision=revision or None, tqdm_class=_LateBar, **patterns))
             if any(folder.glob(weights)):
                 return folder
+    raise ModelUnavailable(model, "it holds no PyTorch weights")
+
+
+def model_file(repository: str, path: str) -> Path:
+    """One file of a repository that holds many models."""
+    from huggingface_hub import hf_hub_download
+
+    with downloading(f"{repository}/{path}"):
+        return Path(hf_hub_download(repository, path, tqdm_class=_LateBar))
+
+
+@contextmanager
+def downloading(model: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # the client raises its own, the HTTP library's and the system's errors
         raise ModelUnavailable(model, str(error).strip().partition("\n")[0]) from error
-    raise ModelUnavailable(model, "it holds no PyTorch weights")
 
 
 def model_commit(model: str) -> str:

@@ -1,4 +1,4 @@
-"""The options that `build` and `step` share."""
+"""The options that `build`, `step` and `converse` share."""
 
 import argparse
 from typing import Any
@@ -34,7 +34,7 @@ def add_recipe_options(parser: argparse.ArgumentParser) -> None:
 
 
 def recipe_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The keyword arguments of `build` and `run_step`."""
+    """The keyword arguments of `build`, `run_step` and `converse`."""
     flags = {key: getattr(arguments, key) for key in ("license", "allow_outside", "local_only")}
     settings = {f"source.{key}": value for key, value in flags.items() if value}
     settings |= {

@@ -11,13 +11,14 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, V
 from phoasr.core.build_record import Published
 from phoasr.core.errors import PhoasrError
 from phoasr.dataset_builders import SourceOptions
+from phoasr.dataset_builders.conversations.settings import STAGES, MixSettings, SpeakSettings, WriteSettings
 from phoasr.dataset_builders.opening import slug
 from phoasr.processors import STEP_NAMES, Step, step_class
 
 Settings = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
 
-_SECTIONS = (*STEP_NAMES, "build", "language", "source", "sources", "published")
+_SECTIONS = (*STEP_NAMES, *STAGES, "build", "language", "source", "sources", "published")
 _FIXED_CONFIGS = ("raw", "cleaned", "timestamped", "rejects")
 
 
@@ -50,6 +51,9 @@ class Recipe:
         self.build = _validated(BuildSettings, _section(self.settings, "build"), "build")
         if len({self.build.refined_name, self.build.extended_name, *_FIXED_CONFIGS}) < 2 + len(_FIXED_CONFIGS):
             raise PhoasrError("build.refined_name and build.extended_name must differ from the other configs' names.")
+        self.write = _validated(WriteSettings, _section(self.settings, "write"), "write")
+        self.speak = _validated(SpeakSettings, _section(self.settings, "speak"), "speak")
+        self.mix = _validated(MixSettings, _section(self.settings, "mix"), "mix")
         published = _section(self.settings, "published")
         self.published = _validated(Published, published, "published") if published else None
         sources = _section(self.settings, "sources")
@@ -73,6 +77,12 @@ class Recipe:
         layers = [{key: value for key, value in self.sources[entry].items() if key != "path"} for entry in entries]
         recipe = copy.copy(self)
         recipe.sources = self.sources | {source: reduce(merged, [*layers, self.sources.get(source, {})])}
+        return recipe
+
+    def over(self, defaults: Settings) -> Self:
+        """This recipe with settings that apply where it says nothing."""
+        recipe = copy.copy(self)
+        recipe.settings = merged(defaults, self.settings)
         return recipe
 
     def source_options(self, source: str | None) -> Settings:

@@ -11,6 +11,7 @@ from phoasr.core.build_record import RECORD_FILE, BuildRecord, DataFile, SourceR
 from phoasr.core.errors import PhoasrError
 from phoasr.core.progress import note, progress
 from phoasr.dataset_builders import Source
+from phoasr.dataset_builders.conversations.settings import STAGES
 from phoasr.recipes import DEFAULT_RECIPE, Recipe
 from phoasr.runner.correcting import apply_corrections, corrections_in_force
 from phoasr.runner.devices import Devices
@@ -110,7 +111,8 @@ def _record(
     published = recipe.published and recipe.published.model_copy(
         update={"sources": {names.get(entry, entry): hours for entry, hours in recipe.published.sources.items()}}
     )
-    settings = {key: value for key, value in recipe.settings.items() if key != "published"}
+    # The stages of `converse` play no part in a build, and name endpoints.
+    settings = {key: value for key, value in recipe.settings.items() if key not in ("published", *STAGES)}
     settings["sources"] = {job.name: job.settings for job in jobs if recipe.sources.keys() & job.entries}
     return BuildRecord(
         phoasr_version=next((each.version for each in distributions(name="phoasr")), "unknown"),

@@ -11,7 +11,7 @@ from phoasr.core.build_record import RECORD_FILE
 from phoasr.core.errors import PhoasrError
 from phoasr.core.models.checkpoints import model_commit
 from phoasr.core.progress import progress
-from phoasr.core.rows import COLUMNS, Row, to_table
+from phoasr.core.rows import COLUMNS, Row, digest, to_table
 from phoasr.runner.decoding import Decoders, Preparation, batches
 from phoasr.runner.keys import content_key, rows_key, settings_key
 from phoasr.runner.planning import Job
@@ -26,7 +26,7 @@ from phoasr.runner.shards import (
     shard_number,
     write_rows,
 )
-from phoasr.runner.store import Store, digest
+from phoasr.runner.store import Store
 
 # Of the source's own audio. It ends a shard of long recordings early.
 _SHARD_BYTES = 256 << 20

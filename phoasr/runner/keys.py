@@ -7,9 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from phoasr.core.models.checkpoints import model_commit
-from phoasr.core.rows import Row
+from phoasr.core.rows import Row, digest
 from phoasr.processors import Step
-from phoasr.runner.store import digest
 
 _HEAD_BYTES = 1 << 20
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from phoasr.core.build_record import DataFile
-from phoasr.core.rows import COLUMNS, Row, reject
+from phoasr.core.rows import COLUMNS, Row, digest, reject
 from phoasr.processors import Step
 from phoasr.recipes import BuildSettings
 from phoasr.runner.correcting import is_removed
@@ -27,7 +27,6 @@ from phoasr.runner.shards import (
     write_rows,
 )
 from phoasr.runner.source_build import SourceBuild
-from phoasr.runner.store import digest
 from phoasr.runner.subsets import Subsets
 
 # One file can be `train` in one config and `test` in another, so no file has a `split` column.

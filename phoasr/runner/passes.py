@@ -7,12 +7,11 @@ from functools import cache
 import pyarrow as pa
 
 from phoasr.core.progress import progress
-from phoasr.core.rows import COLUMNS, to_table
+from phoasr.core.rows import COLUMNS, digest, to_table
 from phoasr.processors import Step
 from phoasr.runner.devices import Devices, call, call_each
 from phoasr.runner.keys import step_key
 from phoasr.runner.shards import Shard, cache_folder, has_cleaned_audio, open_audio, read_corpus, refreshed
-from phoasr.runner.store import digest
 
 # Each pass's fits see the passes before it. The models share a pass, so that they can share an encoder's output.
 PASSES = (("classify",), ("balance",), ("transcribe", "verify", "punctuate", "expand", "align"))

@@ -80,7 +80,8 @@ def open_job(spec: str, recipe: Recipe, steps: Collection[str] = STEP_NAMES) -> 
         if spec != name:
             # The place that was typed beats the recipe's.
             options.pop("path", None)
-        return Job(open_source(spec, **options), (*inherited, name), own.sources[name], own.steps(name, steps))
+        source = open_source(spec, **options)
+        return Job(source, (*inherited, name), own.sources[name], own.over(source.step_defaults).steps(name, steps))
 
     same = [entry for entry, own in recipe.sources.items() if path and source_path(own.get("path") or "") == path]
     # Several entries may read one place, each in its own way.

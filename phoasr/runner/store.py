@@ -1,6 +1,5 @@
 """A build's folder, local or at any fsspec URL. Files appear whole or not at all."""
 
-import hashlib
 import json
 import os
 import socket
@@ -19,6 +18,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from phoasr.core.build_record import CACHE_FOLDER, FORMAT_VERSION, RECORD_FILE, check_format
 from phoasr.core.errors import PhoasrError
+from phoasr.core.rows import digest
 
 CARD_FILE = "README.md"
 REPORT_FILE = "report.html"
@@ -26,11 +26,6 @@ _STATE = f"{CACHE_FOLDER}/state.json"
 _LEASE = f"{CACHE_FOLDER}/lease.json"
 _TEMPORARY = f"{CACHE_FOLDER}/temporary"
 _LEASE_SECONDS = 120
-
-
-def digest(*parts: Any) -> str:
-    """A short key for JSON values."""
-    return hashlib.blake2b(json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=8).hexdigest()
 
 
 class Store:

@@ -1,0 +1,118 @@
+"""Language models that answer in JSON, and the client for those behind an OpenAI-compatible endpoint."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+from urllib.parse import urlsplit
+
+from phoasr.core.errors import BadRow, PhoasrError
+from phoasr.core.progress import note
+
+# Not every service takes these.
+_OPTIONAL = ("response_format", "max_tokens", "temperature", "seed")
+
+
+class Request(NamedTuple):
+    """`schema` is the JSON Schema of the answer."""
+
+    messages: list[dict[str, str]]
+    schema: dict[str, Any]
+    seed: int
+    temperature: float
+    max_tokens: int
+
+
+class Reply(NamedTuple):
+    text: str
+    prompt_tokens: int
+    reply_tokens: int
+
+
+class Chat(Protocol):
+    def replies(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | BadRow]]:
+        """Each request's number with its reply, or the reason why it has none, as they come."""
+
+
+@dataclass
+class Endpoint:
+    """The client waits and tries again after a time-out, a 429 or a 5xx, for as long as `Retry-After` asks."""
+
+    model: str
+    url: str
+    key_variable: str | None
+    parallel: int
+    timeout: float
+    retries: int
+    _refused: set[str] = field(default_factory=set)
+
+    def replies(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | BadRow]]:
+        from openai import OpenAI
+
+        # Local servers need no key, but the client would look for OpenAI's.
+        client = OpenAI(base_url=self.url, api_key=self._key or "none", timeout=self.timeout, max_retries=self.retries)
+        threads = ThreadPoolExecutor(self.parallel)
+        try:
+            numbers = {threads.submit(self._reply, client, request): number for number, request in enumerate(requests)}
+            yield from ((numbers[future], future.result()) for future in as_completed(numbers))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            client.close()
+
+    @property
+    def _key(self) -> str:
+        return os.environ.get(self.key_variable or "", "").strip()
+
+    def _reply(self, client: Any, request: Request) -> Reply | BadRow:
+        import openai
+
+        structured = {
+            "type": "json_schema",
+            "json_schema": {"name": "answer", "strict": True, "schema": request.schema},
+        }
+        options = request._asdict() | {"response_format": structured}
+        sent = {name: options[name] for name in _OPTIONAL if name not in self._refused}
+        try:
+            answer = client.chat.completions.create(model=self.model, messages=request.messages, **sent)
+            usage = (getattr(answer.usage, name, None) or 0 for name in ("prompt_tokens", "completion_tokens"))
+            return Reply(str(answer.choices[0].message.content or ""), *usage)
+        except openai.APITimeoutError:
+            return BadRow(f"the endpoint timed out (after {self.timeout:g} s; raise write.timeout)")
+        except openai.APIConnectionError:
+            raise self._stopped("cannot be reached", "Check the address, and that the server is running.") from None
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            return self._reply(client, request) if self._give_up_one(sent, error.message) else self._failed(error)
+        except openai.APIStatusError as error:
+            if error.status_code >= 500 or error.status_code == 408:
+                return self._failed(error)
+            key = f"the key in {self.key_variable}" if self.key_variable else "this model's key_variable"
+            fix = (
+                "Lower write.parallel, or check your quota."
+                if error.status_code == 429
+                else f"Check the model's name, the address and {key}."
+            )
+            raise self._stopped(f"answered {self._said(error)}", fix) from None
+        except (ValueError, TypeError, AttributeError, LookupError):
+            return BadRow("the endpoint's answer is no chat completion")
+
+    def _give_up_one(self, sent: dict[str, Any], message: str) -> bool:
+        """Leave out from now on the option that a refusal is about, and say whether there was one."""
+        # Services refuse structured output in many words, so it is also the first guess.
+        refused = [name for name in sent if name in message] or [name for name in sent if name == "response_format"]
+        if refused and refused[0] not in self._refused:
+            self._refused.add(refused[0])
+            note(f"{self.model} does not take `{refused[0]}`, so the requests go without it.")
+        return bool(refused)
+
+    def _failed(self, error: Any) -> BadRow:
+        return BadRow(f"the endpoint failed ({self._said(error)})")
+
+    def _stopped(self, what: str, fix: str) -> PhoasrError:
+        host = urlsplit(self.url).netloc.rpartition("@")[2]
+        return PhoasrError(f"The endpoint at {host} {what}. {fix} The same command goes on from the replies so far.")
+
+    def _said(self, error: Any) -> str:
+        """Some services repeat the key in their errors."""
+        text = error.response.text.replace(self._key, "***") if self._key else error.response.text
+        return f"{error.status_code}: {' '.join(text.split())[:200]}"

@@ -1,0 +1,107 @@
+"""The clips of a source that can be turns. They wait on disk, so that memory does not grow with their audio."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from phoasr.core.errors import BadRow
+from phoasr.core.progress import progress
+from phoasr.core.rows import COLUMNS, Row, speakers_of
+from phoasr.core.text import SPEAKER_CHANGE
+from phoasr.dataset_builders.conversations.journal import Journal
+from phoasr.dataset_builders.conversations.turns import check_word_times
+from phoasr.dataset_builders.ledger import Ledger
+from phoasr.dataset_builders.source import Source
+
+_GUARDED = {"train": 0, "validation": 1, "test": 2}
+
+
+class _Label(NamedTuple):
+    speaker: str
+    split: str
+    language: str
+    recording: str | None
+
+
+class Clips:
+    """`outside` says whether any audio lay outside its manifest's folder, and so may not be published."""
+
+    def __init__(self, source: Source, needs_word_times: bool) -> None:
+        self.rejects: list[Row] = []
+        self.outside = False
+        self._stored, self._taken = Journal(), Ledger()
+        self._labels: dict[str, _Label] = {}
+        self._names: dict[tuple[str, str], str] = {}
+        self._highest_split: dict[str, str] = {}
+        for row in progress(source.rows(), "reading clips"):
+            # What a model made up is never held out.
+            row["split"] = "train" if row["text_origin"] == "synthetic" else row["split"] or "train"
+            self._note_split(row)
+            if row["rejected"]:
+                self.rejects.append({key: row[key] for key in ("id", "text", "rejected")})
+                continue
+            try:
+                self._add(row, needs_word_times)
+            except BadRow as reason:
+                self.rejects.append(set_aside(row, str(reason)))
+
+    def row(self, id: str) -> Row:
+        row = self._stored.get(id)
+        return row | {"audio": {"bytes": self._stored.content(id), "path": row["audio"]}}
+
+    def by_recording(self) -> dict[str, list[str]]:
+        """The ids of each recording's clips, in order."""
+        recordings = defaultdict(list)
+        for id in sorted(self._labels):
+            recordings[str(self._labels[id].recording)].append(id)
+        return recordings
+
+    def by_speaker(self) -> dict[tuple[str, str], dict[str, list[str]]]:
+        """For each split and language, the ids of each speaker's clips. Nobody is left in two splits."""
+        groups: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for id, (speaker, split, language, _) in list(self._labels.items()):
+            if split == self._highest_split[speaker]:
+                groups[split, language][speaker].append(id)
+            else:
+                self._set_aside(id, f"speaker is in {self._highest_split[speaker]}")
+        return dict(sorted(groups.items()))
+
+    def set_aside_others(self, used: Collection[str], reason: str) -> None:
+        for id in [id for id in self._labels if id not in used]:
+            self._set_aside(id, reason)
+
+    def _set_aside(self, id: str, reason: str) -> None:
+        del self._labels[id]
+        self.rejects.append(set_aside(self._stored.get(id), reason))
+
+    def _name(self, source: str, speaker: str) -> str:
+        """One word, as RTTM needs, and another one for another source's speaker of that name."""
+        if (source, speaker) not in self._names:
+            self._names[source, speaker] = self._taken.unique("_".join(speaker.split()))
+        return self._names[source, speaker]
+
+    def _note_split(self, row: Row) -> None:
+        for name in (self._name(row["source"], speaker) for speaker in sorted(speakers_of(row))):
+            self._highest_split[name] = max(
+                row["split"], self._highest_split.get(name, "train"), key=_GUARDED.__getitem__
+            )
+
+    def _add(self, row: Row, needs_word_times: bool) -> None:
+        speakers = speakers_of(row)
+        if not row["text"]:
+            raise BadRow("no text")
+        if row.get("span") or row.get("cues"):
+            raise BadRow("a part of a recording, which `phoasr build` must cut first")
+        if len(speakers) != 1 or SPEAKER_CHANGE in row["text"]:
+            raise BadRow("several speakers" if speakers else "no speaker is named")
+        if row["words"] or needs_word_times:
+            check_word_times(row)
+        speaker, sound = self._name(row["source"], speakers.pop()), row["audio"] or {}
+        stored = {column: row[column] for column in COLUMNS} | {"speaker": speaker, "audio": sound.get("path")}
+        self._stored.put(row["id"], stored, sound.get("bytes"))
+        self._labels[row["id"]] = _Label(speaker, row["split"], row["language"], row["recording"])
+        self.outside |= bool(row.get("outside"))
+
+
+def set_aside(row: Row, reason: str) -> Row:
+    return {"id": row["id"], "text": row["text"], "rejected": f"mix: {reason}"}

@@ -1,0 +1,169 @@
+"""The stage `mix`: spoken scripts, or real clips, become conversations and training rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from phoasr.conversing.run import SPOKEN_BUILD, Run, kept_any, rejects_of
+from phoasr.core.errors import BadRow, PhoasrError
+from phoasr.core.licenses import strictest
+from phoasr.core.progress import note, progress
+from phoasr.core.rows import Row, digest, stable_rank
+from phoasr.dataset_builders import Source, open_source
+from phoasr.dataset_builders.conversations.clips import Clips, set_aside
+from phoasr.dataset_builders.conversations.folder import Products
+from phoasr.dataset_builders.conversations.mixing import Conversation
+from phoasr.dataset_builders.conversations.ordering import deal
+from phoasr.dataset_builders.conversations.record import RECORD_FILE, ROWS_FILE, Amount, ConversationRecord
+from phoasr.dataset_builders.conversations.rooms import acoustics
+from phoasr.dataset_builders.conversations.rttm import read_rttm
+from phoasr.dataset_builders.conversations.timing import Timing, shipped_timing
+from phoasr.dataset_builders.conversations.turns import Turn
+from phoasr.runner.planning import open_job
+from phoasr.runner.workers import core_count, in_order
+
+# Raise this when the same clips and settings give another conversation.
+_VERSION = 1
+_ALIGNED_BUILD = "aligned"
+_ALONE = "no other speaker is left to talk to"
+
+
+class _Order(NamedTuple):
+    """A conversation to make. `key` changes with anything that it depends on."""
+
+    id: str
+    key: str
+    rows: list[Row]
+
+
+class _Made(NamedTuple):
+    order: _Order
+    files: dict[str, bytes]
+    rows: list[Row]
+
+
+class Simulation:
+    def __init__(self, run: Run, source: str | Path | None) -> None:
+        self.run, self.settings, self.spec = run, run.recipe.mix, source
+        self.timing = Timing.fit(read_rttm(self.settings.rttm)) if self.settings.rttm else shipped_timing()
+        if self.settings.rooms:
+            acoustics()
+        self.source = None if source is None else open_job(str(source), run.recipe, ()).source
+        if self.source and Path(self.source.origin).is_relative_to(run.folder.path.resolve()):
+            raise PhoasrError(f"{run.folder.path} holds the source, which is never changed. Give another --out.")
+
+    def __call__(self) -> ConversationRecord:
+        folder, aligns = self.run.folder, bool(self.run.recipe.steps(None, ["align"]))
+        if self.source:
+            source, rejects = self._with_word_times(self.source)
+            clips = Clips(source, needs_word_times=aligns)
+            plans = self._dealt(clips)
+            credit, local_only = source.credit or f"Clips of {self.source.name}", source.local_only or clips.outside
+        elif spoken := folder.journal("state").get("spoken"):
+            source, rejects = open_source(folder.work / SPOKEN_BUILD), []
+            clips = Clips(source, needs_word_times=aligns)
+            plans = clips.by_recording()
+            credit, local_only = spoken["credit"], spoken["local_only"] or source.local_only
+        else:
+            raise PhoasrError(
+                f"Nothing has been spoken in {folder.path}. Run `speak` first, or name a SOURCE of clips."
+            )
+        products = Products(folder, "mix")
+        if plans:
+            (folder.path / RECORD_FILE).unlink(missing_ok=True)
+            self._mix_all(plans, clips, products, source.fingerprint())
+            products.keep_only(plans)
+        return self._finish(list(plans), products, rejects + clips.rejects, credit, local_only)
+
+    def _with_word_times(self, source: Source) -> tuple[Source, list[Row]]:
+        """The source itself if its rows have word times. Otherwise a build of it, and the rows that this set aside."""
+        first = next((row for row in source.rows() if row["text"] and not row["rejected"]), None)
+        if first and first["words"] and not first.get("span"):
+            return source, []
+        build = self.run.build(str(self.spec), _ALIGNED_BUILD, {"verify.enabled": False, "align.keep_test": False})
+        rejects = rejects_of(build)
+        if not kept_any(build):
+            self.run.folder.set_aside(
+                "mix", rejects, f"No clip of {source.name} can be used: each needs audio and text."
+            )
+        return open_source(build), rejects
+
+    def _dealt(self, clips: Clips) -> dict[str, list[str]]:
+        groups = clips.by_speaker()
+        dealt = deal(list(groups.values()), self.timing.stay, self.settings, self.run.seed)
+        if self.settings.conversations is None or not dealt:
+            clips.set_aside_others({id for ids in dealt for id in ids}, _ALONE)
+        if dealt and all(len(speakers) < 2 for (split, _), speakers in groups.items() if split == "train"):
+            note(
+                "None of these conversations is for training: speakers stay in their splits, and train has fewer than "
+                "two. To train on them, give a list of clips without splits, such as Common Voice's validated.tsv."
+            )
+        return {f"mixed-{self.run.seed}-{number:05}": ids for number, ids in enumerate(dealt, 1)}
+
+    def _mix_all(self, plans: Mapping[str, list[str]], clips: Clips, products: Products, fingerprint: str) -> None:
+        shaping = self.settings.model_dump(exclude={"conversations", "speakers", "turns", "rttm"})
+        common = digest(_VERSION, shaping, self.timing.model_dump(), self.run.seed, fingerprint)
+        keys = {id: digest(common, ids) for id, ids in plans.items()}
+        left = [id for id in plans if not products.has(id, keys[id])]
+        orders = (_Order(id, keys[id], list(map(clips.row, plans[id]))) for id in left)
+        # Decoding and encoding take most of the time, and let other threads run.
+        made = in_order(self._mix, orders, core_count(), ahead=2 * core_count())
+        for order, files, rows in progress(made, "mixing", total=len(left), unit="conversations"):
+            products.save(order.id, order.key, files, rows)
+
+    def _mix(self, order: _Order) -> _Made:
+        turns, rejects = [], []
+        for row in order.rows:
+            try:
+                turns.append(Turn.of(row))
+            except BadRow as reason:
+                rejects.append(set_aside(row, str(reason)))
+        if len({turn.speaker for turn in turns}) < 2:
+            return _Made(order, {}, rejects + [set_aside(turn.row, _ALONE) for turn in turns])
+        rng = np.random.default_rng(stable_rank(self.run.seed, order.id))
+        conversation = Conversation.mix(order.id, turns, self.timing, self.settings, rng)
+        files = {f"conversations/{order.id}{suffix}": content for suffix, content in conversation.whole_files().items()}
+        rows = conversation.rows(self.settings.max_seconds)
+        for row in rows:
+            if "audio" in row:
+                name = f"clips/{row['id']}.flac"
+                files[name], row["audio"] = row["audio"], name
+        return _Made(order, files, rows + rejects)
+
+    def _finish(
+        self, ids: list[str], products: Products, rejects: list[Row], credit: str, local_only: bool
+    ) -> ConversationRecord:
+        splits: dict[str, Amount] = defaultdict(Amount)
+        licenses: set[str | None] = set()
+
+        def kept_rows() -> Iterator[Row]:
+            for id in ids:
+                rows = products.rows(id)
+                rejects.extend(
+                    {key: row[key] for key in ("id", "text", "rejected")} for row in rows if "rejected" in row
+                )
+                for number, row in enumerate(row for row in rows if "rejected" not in row):
+                    amount = splits[row["split"]]
+                    amount.conversations += not number
+                    amount.rows += 1
+                    amount.hours += row["duration"] / 3600
+                    licenses.add(row["license"])
+                    yield {"id": row["id"], "audio": row["audio"]} | row
+
+        folder = self.run.folder
+        if ids:
+            folder.write_rows(ROWS_FILE, kept_rows())
+        failure = "No conversation could be mixed. One needs the clips of two named speakers of one split and language."
+        folder.set_aside("mix", rejects, None if splits else failure)
+        record = ConversationRecord(
+            seed=self.run.seed,
+            license=strictest(licenses),
+            credit=f"{credit}. Simulated conversations, with gaps fitted on {self.timing.credit}",
+            local_only=local_only,
+            splits=splits,
+        )
+        folder.write(RECORD_FILE, [record.model_dump_json(indent=1).encode()])
+        return record
