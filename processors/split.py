@@ -25,10 +25,11 @@ class Split(Step):
     """Keep a source's own splits and make those that it lacks, from whole speakers and recordings.
 
     Where a speaker, a recording or the same audio is in two splits, test keeps its rows before validation and
-    validation before train; the others are rejected. Model-labelled and synthetic rows stay out of test.
+    validation before train; the others are rejected. Model-labelled rows stay out of test, and synthetic ones in train.
     """
 
     name: ClassVar[str] = "split"
+    version: ClassVar[int] = 2
     writes: ClassVar[dict[str, pa.DataType]] = {"split": COLUMNS["split"]}
     reads: ClassVar[tuple[str, ...]] = ("id", "split", "duration", "text_origin", "rejected", "stated_speaker", *_KEYS)
 
@@ -81,9 +82,12 @@ class _Placing:
         self.keys = {key: groups.encode(self.names[key])[0] for key in _KEYS}
         self.kept = groups.strings(table, "rejected").is_null().to_numpy(zero_copy_only=False)
         self.by_model = groups.among(groups.strings(table, "text_origin"), "model", "synthetic")
+        self.synthetic = groups.among(groups.strings(table, "text_origin"), "synthetic")
         self.seconds = np.nan_to_num(table["duration"].to_numpy().astype(float), nan=1.0) * self.kept
         self.own = _split_codes(groups.strings(table, "split"))
-        self.split = np.where(self.by_model, np.minimum(self.own, VALIDATION), self.own)
+        # The most guarded split that each row may be in.
+        self.highest = np.select([self.synthetic, self.by_model], [TRAIN, VALIDATION], TEST)
+        self.split = np.minimum(self.own, self.highest)
         self.elsewhere = np.full(len(table), -1) if earlier is None else _splits_elsewhere(table, earlier)
         self.leaking = np.zeros(len(table), bool)
         self.reasons: dict[str, Mask] = {}
@@ -98,8 +102,11 @@ class _Placing:
         if self._costs_most_of_train(keys[:-1]):
             self.split[:] = TRAIN
             self.notes.append("The source's own splits share most speakers or recordings, so new ones were made.")
-        elif moved := np.count_nonzero(self.kept & (self.split != self.own)):
-            self.notes.append(f"{moved} test rows with a model's text or voice went to validation.")
+        else:
+            moved = self.kept & (self.split != self.own)
+            for kind, split in (("test rows with a model's text", VALIDATION), ("synthetic rows", TRAIN)):
+                if count := np.count_nonzero(moved & (self.split == split)):
+                    self.notes.append(f"{count} {kind} went to {SPLITS[split]}.")
         self._reject_crossing(keys, ~self.leaking)
         crossing = (self.elsewhere >= 0) & (self.elsewhere != self.split)
         self._reject(crossing, "same audio is in another split of an earlier source")
@@ -110,9 +117,10 @@ class _Placing:
         shares = {TEST: self.settings.test, VALIDATION: self.settings.validation}
         present = set(np.unique(self.split[self.kept & ~self.leaking]))
         missing = [split for split, share in shares.items() if share and split not in present]
-        if TEST in missing and usable.any() and self.by_model[usable].all():
-            missing.remove(TEST)
-            self.notes.append("No test split was made, since every row has a model's text or voice.")
+        for split, cause in ((TEST, "has a model's text or voice"), (VALIDATION, "is synthetic")):
+            if split in missing and usable.any() and (self.highest[usable] < split).all():
+                missing.remove(split)
+                self.notes.append(f"No {SPLITS[split]} split was made, since every row {cause}.")
         # Train comes first, then validation.
         missing = missing[max(0, len(missing) + 1 - groups.count_groups(self.keys["audio_hash"][usable])) :]
         if not missing:
@@ -124,7 +132,7 @@ class _Placing:
         for done, (split, wanted) in enumerate(targets.items()):
             free = pool & (self.split == TRAIN)
             taken = free & np.isin(group, self._choose(split, group, rank, free, wanted, spare=len(missing) - done))
-            self.split[taken & ~(self.by_model & (split == TEST))] = split
+            self.split[taken & (self.highest >= split)] = split
         self._reject_crossing(keys, pool)
         self._note_grouping(missing, keys, usable)
         self._note_excess(targets, usable & ~self.leaking)
@@ -188,7 +196,7 @@ class _Placing:
             return np.bincount(group[free], values[free], len(rank))
 
         seconds, by_model = per_group(self.seconds), per_group(self.seconds * self.by_model)
-        allowed = (seconds > (by_model if split == TEST else 0)) & (per_group(self.elsewhere == TRAIN) == 0)
+        allowed = (per_group(self.seconds * (self.highest >= split)) > 0) & (per_group(self.elsewhere == TRAIN) == 0)
         preferred = allowed & (by_model == 0)
         (candidates,) = np.nonzero(preferred if preferred.any() else allowed)
         candidates = candidates[np.argsort(rank[candidates])]

@@ -1,7 +1,7 @@
 """Opens a run's datasets and sorts their rows into training, validation and test."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -45,8 +45,11 @@ class Corpus:
         if self.share != 0:
             yield from label_rows(self.splits["train"])
 
-    def examples(self, split: str, task: Task) -> Examples:
+    def examples(self, split: str, task: Task, held_out: Sequence[Examples] = ()) -> Examples:
+        """Conversations are often made from the main dataset's own speakers, so those in `held_out` are left out."""
         examples = Examples.checked(self.splits[split], task, training=split == "train")
+        if examples.has_turns and held_out:
+            examples = examples.without_speakers({speaker for part in held_out for speaker in part.speakers()})
         reasons = Counter(reason_kind(row["rejected"]) for row in examples.set_aside)
         summary = ", ".join(f"{reason}: {count:,}" for reason, count in reasons.most_common())
         if not examples:
@@ -84,7 +87,8 @@ class Data:
             for split in ("test", "validation", "train") if corpus.share == 0 else ("test", "validation"):
                 if split in corpus.splits and corpus.name not in tests:
                     tests[corpus.name] = split, corpus.examples(split, task)
-        mixed = [(corpus.examples("train", task), corpus.share) for corpus in others if corpus.share]
+        held_out = [validation, *(examples for _, examples in tests.values())]
+        mixed = [(corpus.examples("train", task, held_out), corpus.share) for corpus in others if corpus.share]
         return cls(corpora, train.subset(task.settings.subset), mixed, validation, tests)
 
     @property

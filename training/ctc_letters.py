@@ -1,4 +1,4 @@
-"""The letters that a CTC model writes: the checkpoint's own, or new ones from the data."""
+"""The letters or parts of words that a CTC model writes: the checkpoint's own, or new ones from the data."""
 
 import json
 from collections import Counter
@@ -8,19 +8,22 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
-from transformers import AutoTokenizer, Wav2Vec2CTCTokenizer
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from transformers import AutoTokenizer, ParakeetTokenizer, Wav2Vec2CTCTokenizer
 
 from phoasr.core.text import strip_accents
 
 _BLANK, _UNKNOWN, _SEPARATOR = "<pad>", "<unk>", "|"
 _MOST_UNKNOWN = 1e-4  # of the data's letters, for the checkpoint's vocabulary to count as fitting
+_SUBWORDS = 1024
 
 
-def count_letters(texts: Iterable[str]) -> Counter[str]:
+def count_letters(words: Counter[str]) -> Counter[str]:
     letters = Counter[str]()
-    for text in texts:
-        letters.update(text)
-    del letters[" "], letters[_SEPARATOR]
+    for word, count in words.items():
+        for letter in word:
+            letters[letter] += count
+    del letters[_SEPARATOR]
     return letters
 
 
@@ -51,11 +54,30 @@ def new_tokenizer(letters: Iterable[str]) -> Wav2Vec2CTCTokenizer:
         return Wav2Vec2CTCTokenizer(file, bos_token=None, eos_token=None, clean_up_tokenization_spaces=False)
 
 
+def subword_tokenizer(words: Counter[str]) -> ParakeetTokenizer:
+    """For a model with too few frames a second to write each letter."""
+    subwords = Tokenizer(models.BPE(unk_token=_UNKNOWN))
+    subwords.pre_tokenizer, subwords.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    trainer = trainers.BpeTrainer(
+        vocab_size=_SUBWORDS, min_frequency=2, special_tokens=[_UNKNOWN, _BLANK], show_progress=False
+    )
+    subwords.train_from_iterator((" ".join([word] * count) for word, count in words.items()), trainer)
+    return ParakeetTokenizer(
+        tokenizer_object=subwords, pad_token=_BLANK, unk_token=_UNKNOWN, clean_up_tokenization_spaces=False
+    )
+
+
 @torch.no_grad()
-def inherit_head(head: Any, tokenizer: Any, old_head: Any, old_tokenizer: Any) -> None:
-    """Start each letter from the old head's same or unaccented letter, so that training skips the phase of blanks."""
+def new_head(old_head: Any, tokenizer: Any, old_tokenizer: Any | None) -> Any:
+    """Each token starts from the old head's same or unaccented one, so that training skips the phase of blanks."""
+    kernel = {} if isinstance(old_head, torch.nn.Linear) else {"kernel_size": 1}
+    head = type(old_head)(old_head.weight.shape[1], len(tokenizer), **kernel)
+    if old_tokenizer is None:
+        return head
     cased = casing(old_tokenizer)
     old = old_tokenizer.get_vocab() | {cased(_BLANK): old_tokenizer.pad_token_id}
     for token, index in tokenizer.get_vocab().items():
-        if (source := old.get(cased(token), old.get(cased(strip_accents(token))))) is not None:
+        source = next((old[form] for form in (token, cased(token), cased(strip_accents(token))) if form in old), None)
+        if source is not None and source < len(old_head.weight):
             head.weight[index], head.bias[index] = old_head.weight[source], old_head.bias[source]
+    return head

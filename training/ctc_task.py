@@ -1,6 +1,7 @@
 """A CTC model's batches, loss and decoding."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn.functional import ctc_loss
-from transformers import AutoFeatureExtractor, AutoModelForCTC
+from transformers import AddedToken, AutoFeatureExtractor, AutoModelForCTC
 
 from phoasr.core.audio import SAMPLE_RATE, Samples
 from phoasr.core.errors import BadRow, PhoasrError
@@ -18,7 +19,7 @@ from phoasr.core.models.checkpoints import model_folder
 from phoasr.core.models.pretrained import loading_as, model_config
 from phoasr.core.progress import note
 from phoasr.core.rows import Row
-from phoasr.core.text import plain_words, spoken_words
+from phoasr.core.text import SPEAKER_CHANGE, plain_words, spoken_words
 from phoasr.training import ctc_letters
 from phoasr.training.passes import passes
 from phoasr.training.settings import CtcSettings
@@ -28,6 +29,8 @@ from phoasr.training.task import Batch, Scored
 _MASKING = ("mask_time_prob", "mask_feature_prob", "mask_feature_length")
 # For each million weights: a second of wav2vec2-base comes to about 50 MB.
 _BYTES_A_SECOND = 500_000
+# People say up to this many letters a second. FastConformer has only 12.5 frames for them.
+_LETTERS_A_SECOND = 20
 
 
 class CtcTask(SpeechTask):
@@ -47,14 +50,14 @@ class CtcTask(SpeechTask):
             self.model, loading = AutoModelForCTC.from_pretrained(
                 folder, config=config, dtype=torch.float32, output_loading_info=True
             )
+        self._frames_in_one_second, in_three = (len(self._logits(self.model, _silence(n))) for n in (1, 3))
+        self._frame_rate = (in_three - self._frames_in_one_second) / 2
         head = next(name for name, _ in self.model.named_children() if name.endswith("_head"))
         trained = None if f"{head}.weight" in loading["missing_keys"] else ctc_letters.own_tokenizer(folder)
         self._choose_vocabulary(head, trained, labels)
         self._cased = ctc_letters.casing(self.processor)
         if hasattr(self.model, "freeze_feature_encoder"):
             self.model.freeze_feature_encoder()
-        self._frames_in_one_second, in_three = (len(self._logits(self.model, _silence(n))) for n in (1, 3))
-        self._frame_rate = (in_three - self._frames_in_one_second) / 2
 
     def check(self, row: Row, *, training: bool) -> None:
         super().check(row, training=training)
@@ -64,7 +67,8 @@ class CtcTask(SpeechTask):
         if not tokens:
             raise BadRow("no text")
         if self.processor.unk_token_id in tokens:
-            letters = {letter for letter in self._said(row) if self.processor.unk_token_id in self._encode(letter)}
+            said = set("".join(self._turns(row)))
+            letters = {letter for letter in said if self.processor.unk_token_id in self._encode([letter])}
             raise BadRow(f"unknown letters ({' '.join(sorted(letters))})")
         # A doubled letter needs a blank between, and a time mask needs room.
         needed = len(tokens) + sum(first == second for first, second in pairwise(tokens))
@@ -109,32 +113,40 @@ class CtcTask(SpeechTask):
         choice = self.settings.vocabulary
         if choice == "model" and own is None:
             raise PhoasrError(f"{self.settings.model} has no letters of its own yet. Use --vocabulary data.")
-        letters = ctc_letters.count_letters(map(self._said, labels))
+        words, has_turns = Counter[str](), False
+        for turns in map(self._turns, labels):
+            words.update(" ".join(turns).split())
+            has_turns |= len(turns) > 1
+        letters = ctc_letters.count_letters(words)
         if own is not None and (choice == "model" or (choice == "auto" and ctc_letters.spells(own, letters))):
             self.processor = own
-            return
-        self.processor = tokenizer = ctc_letters.new_tokenizer(letters)
-        note(f"The model gets a new vocabulary of {len(letters)} letters: {''.join(sorted(letters))}")
-        old = self.model.get_submodule(head_name)
-        linear = isinstance(old, torch.nn.Linear)
-        width = old.weight.shape[1]
-        head = torch.nn.Linear(width, len(tokenizer)) if linear else torch.nn.Conv1d(width, len(tokenizer), 1)
-        if own is not None:
-            ctc_letters.inherit_head(head, tokenizer, old, own)
-        self.model.set_submodule(head_name, head)
-        self.model.config.update({"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id})
-        self.new_modules = (head_name,)
+        elif self._frame_rate < _LETTERS_A_SECOND:
+            self.processor = ctc_letters.subword_tokenizer(words)
+            note(f"The model gets a new vocabulary of {len(self.processor):,} letters and parts of words.")
+        else:
+            self.processor = ctc_letters.new_tokenizer(letters)
+            note(f"The model gets a new vocabulary of {len(letters)} letters: {''.join(sorted(letters))}")
+        added = has_turns and SPEAKER_CHANGE not in self.processor.get_vocab()
+        if added:
+            self.processor.add_tokens([AddedToken(SPEAKER_CHANGE, lstrip=True, rstrip=True, normalized=False)])
+        if added or self.processor is not own:
+            head = ctc_letters.new_head(self.model.get_submodule(head_name), self.processor, own)
+            self.model.set_submodule(head_name, head)
+            self.model.config.update({"vocab_size": len(self.processor), "pad_token_id": self.processor.pad_token_id})
+            self.new_modules = (head_name,)
 
-    def _said(self, row: Row) -> str:
-        if self.settings.text_column == "text" and row.get("spoken_text"):
-            return " ".join(plain_words(row["spoken_text"], self.language(row)))
-        return " ".join(spoken_words(row["text"] or "", self.language(row)))
+    def _turns(self, row: Row) -> list[str]:
+        """What each speaker in turn says, in plain words."""
+        spoken = self.settings.text_column == "text" and row.get("spoken_text")
+        text, words_of = (spoken, plain_words) if spoken else (row["text"] or "", spoken_words)
+        turns = (" ".join(words_of(turn, self.language(row))) for turn in text.split(SPEAKER_CHANGE))
+        return list(filter(None, turns))
 
-    def _encode(self, text: str) -> list[int]:
-        return self.processor.encode(self._cased(text), add_special_tokens=False)
+    def _encode(self, turns: list[str]) -> list[int]:
+        return self.processor.encode(f" {SPEAKER_CHANGE} ".join(map(self._cased, turns)), add_special_tokens=False)
 
     def _tokens(self, row: Row) -> list[int]:
-        return self._encode(self._said(row))
+        return self._encode(self._turns(row))
 
     def _frames(self, seconds: float) -> int:
         """The model's frames for a clip, or one fewer."""

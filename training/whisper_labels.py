@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,15 +38,20 @@ class Form(Enum):
 
 
 class Word(NamedTuple):
+    """`change` has the tokens that come before the word if it begins another speaker's turn."""
+
     text: str
     tokens: tuple[int, ...]
     span: Span
+    change: tuple[int, ...] = ()
 
 
 class Clip(NamedTuple):
     samples: Samples
     language: str
     words: list[Word]
+    first_speaker: str | None = None
+    last_speaker: str | None = None
 
     @property
     def frames(self) -> int:
@@ -57,20 +62,23 @@ class Clip(NamedTuple):
         return bool(self.words) and self.words[0].span != NO_SPAN
 
     def segments(self, form: Form) -> list[list[Word]]:
-        """The stretches that stand between two time tokens."""
+        """The stretches that stand between two time tokens. Times never go back, so turns that overlap share one."""
         if form is Form.PLAIN or not self.timed:
             return [self.words] if self.words else []
         segments: list[list[Word]] = [[]]
-        for word in self.words:
+        ended = accumulate((word.span[1] for word in self.words), max)
+        following = [*accumulate((word.span[0] for word in self.words[:0:-1]), min, initial=WINDOW_FRAMES)][::-1]
+        for word, end, next_start in zip(self.words, ended, following, strict=True):
             segments[-1].append(word)
             long = word.span[1] - segments[-1][0].span[0] > _SEGMENT_FRAMES
-            if form is Form.WORDS or word.text[-1] in ".?!" or (long and word.text[-1] in ",;:"):
+            closes = form is Form.WORDS or word.text[-1] in ".?!" or (long and word.text[-1] in ",;:")
+            if closes and end <= next_start:
                 segments.append([])
         return [segment for segment in segments if segment]
 
     def token_count(self, form: Form) -> int:
         times = 0 if form is Form.PLAIN else 2 * len(self.segments(form))
-        return times + sum(len(word.tokens) for word in self.words)
+        return times + sum(len(word.change) + len(word.tokens) for word in self.words)
 
 
 @dataclass
@@ -88,10 +96,16 @@ class Window:
 
 
 class Labeller:
-    """Token ids come from the checkpoint, since they differ between Whisper's versions."""
+    """Token ids come from the checkpoint, since they differ between Whisper's versions.
 
-    def __init__(self, tokenizer: Any, generation: Any, max_tokens: int, settings: WhisperSettings) -> None:
+    With `marks_changes` the data has `<sc>`, so that packed clips of different speakers need one between them too.
+    """
+
+    def __init__(
+        self, tokenizer: Any, generation: Any, max_tokens: int, settings: WhisperSettings, marks_changes: bool = False
+    ) -> None:
         self.generation, self.max_tokens, self.settings = generation, max_tokens, settings
+        self.marks_changes = marks_changes
         self.first_time, self.previous, self.end = tokenizer.convert_tokens_to_ids(
             ["<|0.00|>", "<|startofprev|>", "<|endoftext|>"]
         )
@@ -99,6 +113,7 @@ class Labeller:
         self.word_tokens = lru_cache(200_000)(
             lambda word: tuple(backend.encode(f" {word}", add_special_tokens=False).ids)
         )
+        self.change = self.word_tokens(SPEAKER_CHANGE)
         self.word_prompt = tokenizer.get_prompt_ids(WORD_TIMES_PROMPT).tolist()
 
     def check(self, text: str, language: str) -> None:
@@ -120,11 +135,14 @@ class Labeller:
         return [*tokens, generation.no_timestamps_token_id] if form is Form.PLAIN else tokens
 
     def clip(self, row: Row, samples: Samples, language: str) -> Clip:
-        texts = _written_words(row["text"])
-        spans = _spans(row.get("words") or [], math.ceil(len(samples) / FRAME_SAMPLES))
-        timed = zip(texts, spans if len(spans) == len(texts) else [NO_SPAN] * len(texts), strict=True)
-        words = [Word(text, sum(map(self.word_tokens, text.split()), ()), span) for text, span in timed]
-        return Clip(samples, language, words)
+        written, timed = _written_words(row["text"]), row.get("words") or []
+        spans = _spans(timed, [changes for _, changes in written], math.ceil(len(samples) / FRAME_SAMPLES))
+        words = [
+            Word(text, self.word_tokens(text), span, self.change * changes)
+            for (text, changes), span in zip(written, spans or [NO_SPAN] * len(written), strict=True)
+        ]
+        speakers = (word.get("speaker") or row.get("speaker") for word in (timed[:1] + timed[-1:] or [row, row]))
+        return Clip(samples, language, words, *speakers)
 
     def windows(self, clips: list[Clip], rng: np.random.Generator) -> list[Window]:
         """Every clip, whole, in exactly one window."""
@@ -138,16 +156,26 @@ class Labeller:
                 others, left = left, []
                 for clip in others:
                     alike = clip.language == first.language and (clip.timed or form is not Form.WORDS)
-                    if alike and frames + clip.frames <= WINDOW_FRAMES and clip.token_count(form) <= room:
-                        packed.append(clip)
-                        frames, room = frames + clip.frames, room - clip.token_count(form)
+                    joined = self._following(packed[-1], clip)
+                    if alike and frames + clip.frames <= WINDOW_FRAMES and joined.token_count(form) <= room:
+                        packed.append(joined)
+                        frames, room = frames + clip.frames, room - joined.token_count(form)
                     else:
                         left.append(clip)
-            others = [
-                clip for clip in clips if clip.language == first.language and all(clip is not own for own in packed)
-            ]
+            taken = {id(clip.samples) for clip in packed}
+            others = [clip for clip in clips if clip.language == first.language and id(clip.samples) not in taken]
             windows.append(self._window(packed, form, room, others, rng))
         return windows
+
+    def _following(self, before: Clip, clip: Clip) -> Clip:
+        """A clip as it is labelled after another. Two clips drawn from a corpus are seldom of one unnamed speaker."""
+        if (
+            not self.marks_changes
+            or not clip.words
+            or (clip.first_speaker and clip.first_speaker == before.last_speaker)
+        ):
+            return clip
+        return clip._replace(words=[clip.words[0]._replace(change=self.change), *clip.words[1:]])
 
     def _room(self, form: Form, language: str) -> int:
         prompt = self.word_prompt if form is Form.WORDS else []
@@ -161,7 +189,7 @@ class Labeller:
     def _window(self, clips: list[Clip], form: Form, room: int, others: list[Clip], rng: np.random.Generator) -> Window:
         prompt = self.word_prompt if form is Form.WORDS else []
         if form is Form.SEGMENTS and others and room > _PROMPT_TOKENS + 1 and rng.random() < _PROMPT_SHARE:
-            earlier = [token for clip in others[-3:] for word in clip.words for token in word.tokens]
+            earlier = [token for clip in others[-3:] for word in clip.words for token in word.change + word.tokens]
             prompt = [self.previous, *earlier[-_PROMPT_TOKENS:]]
         samples = np.zeros(WINDOW_FRAMES * FRAME_SAMPLES, np.float32)
         window = Window(samples, [*prompt, *self.prefix(clips[0].language, form)], len(prompt) + 1)
@@ -179,7 +207,7 @@ class Labeller:
     def _add_clip(self, window: Window, clip: Clip, form: Form, offset: int) -> None:
         segments = clip.segments(form)
         if clip.timed:
-            bounds = [(offset + segment[0].span[0], offset + segment[-1].span[1]) for segment in segments]
+            bounds = [(offset + start, offset + end) for start, end in map(_extent, segments)]
         else:
             bounds = [(offset, offset + clip.frames)] * len(segments)
         edges = [offset, *((end + start) // 2 for (_, end), (start, _) in pairwise(bounds)), offset + clip.frames]
@@ -189,7 +217,7 @@ class Labeller:
                 time = min(start, _LATEST_FIRST_FRAME) if opens else start
                 window.add(self.first_time + time, _around(before, start) if clip.timed else NO_SPAN)
             for word in segment:
-                for token, span in zip(word.tokens, _token_spans(word, offset), strict=True):
+                for token, span in zip(word.change + word.tokens, _token_spans(word, offset), strict=True):
                     window.add(token, span)
             if form is not Form.PLAIN:
                 window.add(self.first_time + end, _around(end, after) if clip.timed else NO_SPAN)
@@ -198,34 +226,35 @@ class Labeller:
         """Fill the window with a segment that its end cuts off. A lone start time tells decoders to seek there."""
         if not clip.timed or window.tokens[-1] < self.first_time:
             return
-        segment = clip.segments(Form.SEGMENTS)[0]
-        skipped = max(0, segment[0].span[0] - _PAUSE_FRAMES)
-        start, end = offset - skipped + segment[0].span[0], offset - skipped + segment[-1].span[1]
+        first, last = _extent(clip.segments(Form.SEGMENTS)[0])
+        skipped = max(0, first - _PAUSE_FRAMES)
+        start, end = offset - skipped + first, offset - skipped + last
         if start < WINDOW_FRAMES < end:
             rest = window.samples[offset * FRAME_SAMPLES :]
             rest[:] = clip.samples[skipped * FRAME_SAMPLES :][: len(rest)]
             window.add(self.first_time + start)
 
 
-def _written_words(text: str) -> list[str]:
-    """`text.split()`, with each change of speaker joined to the next word, since it has no time of its own."""
-    words, pending = [], ""
-    for word in text.split():
-        if word == SPEAKER_CHANGE:
-            pending += f"{word} "
-        else:
-            words.append(pending + word)
-            pending = ""
-    return words
+def _written_words(text: str) -> list[tuple[str, bool]]:
+    """Each word, and whether a change of speaker comes before it."""
+    return [
+        (word, before == SPEAKER_CHANGE) for before, word in pairwise(["", *text.split()]) if word != SPEAKER_CHANGE
+    ]
 
 
-def _spans(words: list[Row], frames: int) -> list[Span]:
-    """Times that never go back and never stand still within a word, as decoders demand; none if there is no room."""
+def _extent(words: list[Word]) -> Span:
+    return min(word.span[0] for word in words), max(word.span[1] for word in words)
+
+
+def _spans(words: list[Row], changes: list[bool], frames: int) -> list[Span]:
+    """Times that never stand still, and go back only where another speaker begins; none if there is no room."""
+    if len(words) != len(changes):
+        return []
     spans, end = [], 0
-    for word in words:
+    for word, changed in zip(words, changes, strict=True):
         if word["start"] is None or word["end"] is None:
             return []
-        start = max(end, round(word["start"] / TIME_GRID))
+        start = max(0 if changed else end, round(word["start"] / TIME_GRID))
         end = min(frames, max(start + 1, round(word["end"] / TIME_GRID)))
         if start >= end:
             return []
@@ -234,14 +263,15 @@ def _spans(words: list[Row], frames: int) -> list[Span]:
 
 
 def _token_spans(word: Word, offset: int) -> list[Span]:
-    """A word's frames, shared among its tokens. A closing mark gets the last of them."""
+    """A word's frames, shared among its tokens. A change of speaker gets the first of them, a closing mark the last."""
     if word.span == NO_SPAN:
-        return [NO_SPAN] * len(word.tokens)
+        return [NO_SPAN] * len(word.change + word.tokens)
     start, end = offset + word.span[0], offset + word.span[1]
     marks = int(len(word.tokens) > 1 and not word.text[-1].isalnum())
     cuts = np.linspace(start, end, len(word.tokens) - marks + 1)
     spans = [(math.floor(first), math.ceil(last)) for first, last in pairwise(cuts)]
-    return spans + [(max(start, end - _EDGE_FRAMES), end)] * marks
+    opening = [(start, min(end, start + _EDGE_FRAMES))] * len(word.change)
+    return opening + spans + [(max(start, end - _EDGE_FRAMES), end)] * marks
 
 
 def _around(start: int, end: int) -> Span:

@@ -20,6 +20,7 @@ from phoasr.core.models.recognisers import is_whisper
 from phoasr.core.models.whisper import Whisper, whisper_code
 from phoasr.core.models.whisper_network import log_mel
 from phoasr.core.rows import Row
+from phoasr.core.text import SPEAKER_CHANGE
 from phoasr.training.augmentation import spec_augment_mask
 from phoasr.training.cpu_speed import ATTENTION
 from phoasr.training.settings import WhisperSettings
@@ -56,7 +57,12 @@ class WhisperTask(SpeechTask):
                 f"{settings.model} has an outdated generation_config.json. "
                 "Copy the model to a folder, with that file from the openai/whisper model of its size."
             )
-        self.labeller = Labeller(self.processor.tokenizer, generation, config.max_target_positions, settings)
+        has_turns = any(SPEAKER_CHANGE in (row["text"] or "") for row in labels)
+        self.labeller = Labeller(self.processor.tokenizer, generation, config.max_target_positions, settings, has_turns)
+        if has_turns:
+            # Whisper's configs ban angle brackets, so no decoder could write what the model learns.
+            banned = generation.suppress_tokens or []
+            generation.suppress_tokens = [token for token in banned if token not in self.labeller.change]
         self.learning_rate = _TINY_RATE * min(1, _TINY_WIDTH / config.d_model) ** 2
         self._heads = (settings.attention_weight and getattr(generation, "alignment_heads", None)) or []
         filters = torch.from_numpy(self.processor.feature_extractor.mel_filters).float()

@@ -102,8 +102,20 @@ def test_a_clip_that_every_speaker_has_does_not_merge_them():
 def test_labels_and_voices_of_models_stay_out_of_test():
     rows, _ = split(speakers(30, text_origin="model") + speakers(3, prefix="h", text_origin="source"))
     assert {row["text_origin"] for row in rows if row["split"] == "test"} == {"source"}
-    rows, notes = split(speakers(30, text_origin="synthetic"))
+    rows, notes = split(speakers(30, text_origin="model"))
     assert set(sizes(rows)) == {"train", "validation"} and "No test split" in notes[0]
+
+
+def test_synthetic_rows_stay_in_train():
+    made_up = speakers(30, text_origin="synthetic")
+    made_up[0]["split"], made_up[-1]["split"] = "validation", "test"
+    rows, notes = split(made_up)
+    assert set(sizes(rows)) == {"train"} and "2 synthetic rows went to train." in notes
+    rows, _ = split(speakers(30, text_origin="synthetic") + speakers(4, prefix="h", text_origin="source"))
+    assert {(row["split"], row["text_origin"]) for row in rows if row["split"] != "train"} == {
+        ("validation", "source"),
+        ("test", "source"),
+    }
 
 
 def test_a_newcomer_gives_way_to_an_earlier_source():

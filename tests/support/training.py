@@ -1,5 +1,7 @@
 """Tiny random models and small datasets, for tests of training that need no accuracy."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow.parquet as pq
 import torch
@@ -46,6 +48,22 @@ def tiny_wav2vec2(folder, *, letters=False):
     torch.manual_seed(0)
     (Wav2Vec2ForCTC if letters else Wav2Vec2ForPreTraining)(config).save_pretrained(folder)
     (processor if letters else processor.feature_extractor).save_pretrained(folder)
+    return folder
+
+
+def tiny_parakeet(folder):
+    """Random weights, beside Parakeet's own feature extractor and a few English parts of words."""
+    from transformers import ParakeetCTCConfig, ParakeetFeatureExtractor, ParakeetForCTC, ParakeetProcessor
+
+    from phoasr.training.ctc_letters import subword_tokenizer
+
+    tokenizer = subword_tokenizer(Counter(["the", "the", "other", "words"]))
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    encoder = sizes | {"subsampling_conv_channels": 8, "layerdrop": 0.0}
+    torch.manual_seed(0)
+    config = ParakeetCTCConfig(vocab_size=len(tokenizer), pad_token_id=tokenizer.pad_token_id, encoder_config=encoder)
+    ParakeetForCTC(config).save_pretrained(folder)
+    ParakeetProcessor(ParakeetFeatureExtractor(), tokenizer).save_pretrained(folder)
     return folder
 
 

@@ -12,7 +12,7 @@ from phoasr.processors.align import Align
 from phoasr.training.ctc_task import CtcTask
 from phoasr.training.settings import CtcSettings
 from phoasr.training.train_wav2vec2 import train_wav2vec2
-from support.training import noise_row, tiny_wav2vec2, weights
+from support.training import noise_row, tiny_parakeet, tiny_wav2vec2, weights, write_dataset
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +79,30 @@ def test_lora_trains_the_new_head_too(wav2vec2, quick):
     train_wav2vec2(model=str(wav2vec2), lora_rank=2, **quick | {"max_steps": 1, "out": quick["out"].with_name("b")})
     assert not torch.equal(once["lm_head.weight"], weights(quick["out"].with_name("b"))["lm_head.weight"])
     assert not any("lora" in name for name in once)
+
+
+@pytest.mark.parametrize("kind", ["own letters", "parakeet"])
+def test_a_model_learns_to_mark_a_change_of_speaker(kind, english, tmp_path):
+    model = tiny_parakeet(tmp_path / "parakeet") if kind == "parakeet" else english
+    text = "xin chào các bạn <sc> chào anh nhé" if kind == "parakeet" else "hi <sc> no"
+    rows = [noise_row(0, text, 1.2, id=str(number)) for number in range(2)]
+    data, out = write_dataset(tmp_path / "data", train=rows, validation=rows[:1]), tmp_path / "out"
+    config = "parakeet-conversations" if kind == "parakeet" else None
+    settings = {"max_steps": 120, "learning_rate": 0.01, "mask_time_prob": 0, "precision": "fp32", "test_rows": 0}
+    train_wav2vec2(config, model=str(model), dataset=str(data), out=out, validate_every=999, **settings)
+
+    samples = audio.load(rows[0]["audio"])
+    assert load_ctc(str(out)).transcribe([samples], "vi")[0].text.startswith(text)
+    assert "<sc>" in pipeline("automatic-speech-recognition", model=str(out))(samples)["text"]
+    (row,) = Align(model=str(out)).run([rows[0] | {"words": None}])
+    assert [word["word"] for word in row["words"]] == text.replace("<sc> ", "").split()
+
+
+def test_a_change_of_speaker_is_one_token_of_a_new_vocabulary(wav2vec2):
+    row = noise_row(0, "Có 2? <sc> Ừ.")
+    task = task_for(wav2vec2, [row])
+    (batch,) = task.batches([row], np.random.default_rng(0))
+    assert task.processor.convert_ids_to_tokens(batch.inputs["labels"].tolist()) == [*"có|hai", "<sc>", "ừ"]
 
 
 def test_another_kind_of_model_is_refused(whisper, quick):

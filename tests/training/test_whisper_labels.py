@@ -21,12 +21,12 @@ def tiny():
     return AutoTokenizer.from_pretrained(folder), GenerationConfig.from_pretrained(folder)
 
 
-def labeller(tiny, **settings):
-    return Labeller(*tiny, 448, WhisperSettings(model="", dataset="", out="", **settings))
+def labeller(tiny, marks_changes=False, **settings):
+    return Labeller(*tiny, 448, WhisperSettings(model="", dataset="", out="", **settings), marks_changes)
 
 
-def clip(labels, seconds, text, times=(), language="vi", level=1.0):
-    row = {"text": text, "words": [{"start": start, "end": end} for start, end in times]}
+def clip(labels, seconds, text, times=(), language="vi", level=1.0, speaker=None):
+    row = {"text": text, "speaker": speaker, "words": [{"start": start, "end": end} for start, end in times]}
     return labels.clip(row, np.full(round(seconds * 16_000), level, np.float32), language)
 
 
@@ -108,6 +108,22 @@ def test_a_change_of_speaker_stays_in_the_label_and_needs_no_time(tiny):
     assert "<|0.00|> Ai<|1.00|><|1.00|> <sc> Tôi<|2.00|>" in shown(tiny, window)
 
 
+def test_turns_that_overlap_share_their_time_tokens_and_keep_their_own_frames(tiny):
+    labels = labeller(tiny, timestamp_share=1)
+    times = [(0, 1), (1, 2), (2, 3), (1.5, 2.5), (3.2, 4)]
+    (window,) = labels.windows([clip(labels, 4, "a b c <sc> d e", times)], np.random.default_rng(0))
+    assert "<|0.00|> a<|1.00|><|1.00|> b c <sc> d<|3.00|><|3.20|> e<|4.00|>" in shown(tiny, window)
+    assert window.spans[window.tokens.index(labels.word_tokens("d")[0]) - window.first_target] == (75, 125)
+
+
+@pytest.mark.parametrize(("marks_changes", "expected"), [(True, " a b <sc> c <sc> d <sc> e"), (False, " a b c d e")])
+def test_packed_clips_of_different_speakers_are_marked_if_the_data_has_marks(tiny, marks_changes, expected):
+    labels = labeller(tiny, marks_changes, timestamp_share=0, segment_share=0)
+    clips = [clip(labels, 1, text, speaker=who) for text, who in zip("abcde", ["x", "x", "y", None, None], strict=True)]
+    (window,) = labels.windows(clips, np.random.default_rng(1))
+    assert shown(tiny, window) == f"{START}<|notimestamps|>{expected}<|endoftext|>"
+
+
 @given(
     shapes=st.lists(
         st.tuples(st.floats(0.1, 30), st.integers(1, 220), st.sampled_from(["vi", "en"]), st.booleans()),
@@ -117,13 +133,14 @@ def test_a_change_of_speaker_stays_in_the_label_and_needs_no_time(tiny):
     seed=st.integers(0, 1000),
 )
 def test_every_clip_is_learnt_once_in_a_label_that_stock_decoding_could_write(tiny, shapes, seed):
-    labels, rng = labeller(tiny), np.random.default_rng(seed)
+    labels, rng = labeller(tiny, marks_changes=seed % 2), np.random.default_rng(seed)
     clips = []
     for number, (seconds, count, language, timed) in enumerate(shapes):
         # Times that overlap, stand still and run past the end, as those of conversations and captions do.
         starts = np.sort(rng.uniform(0, seconds, count))
         times = zip(starts, starts + rng.uniform(0, 0.4, count), strict=True) if timed else ()
-        clips.append(clip(labels, seconds, f"{number}. " * count, times, language))
+        text = "".join(f"{'<sc> ' * (seed % 2 and count < 99 and rng.random() < 0.2)}{number}. " for _ in range(count))
+        clips.append(clip(labels, seconds, text, times, language))
     windows = labels.windows(clips, rng)
 
     learnt = [tiny[0].decode(w.tokens[w.first_target :], skip_special_tokens=True).split() for w in windows]

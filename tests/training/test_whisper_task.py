@@ -11,7 +11,7 @@ from phoasr.training.cpu_speed import attend
 from phoasr.training.settings import WhisperSettings
 from phoasr.training.train_whisper import train_whisper
 from phoasr.training.whisper_task import WhisperTask
-from support.training import noise_row, weights
+from support.training import noise_row, weights, write_dataset
 
 
 def task_for(model, **settings):
@@ -89,3 +89,13 @@ def test_a_lora_run_saves_a_complete_plain_checkpoint(whisper, quick):
 def test_another_kind_of_model_is_refused(wav2vec2, quick):
     with pytest.raises(PhoasrError, match="not a Whisper model"):
         train_whisper(model=str(wav2vec2), **quick)
+
+
+def test_a_model_that_learns_changes_of_speaker_is_allowed_to_write_them(whisper, quick, tmp_path):
+    rows = [noise_row(number, "Ai đó? <sc> Tôi đây.") for number in range(4)]
+    train_whisper(model=str(whisper), **quick | {"dataset": str(write_dataset(tmp_path / "talks", train=rows))})
+    before, after = (
+        set(json.loads((folder / "generation_config.json").read_text())["suppress_tokens"])
+        for folder in (whisper, quick["out"])
+    )
+    assert task_for(whisper).processor.tokenizer.decode(sorted(before - after)) == "> <"
