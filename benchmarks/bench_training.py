@@ -3,7 +3,6 @@
 `python -m benchmarks.bench_training PART...` runs some of the parts: whisper_speed, ctc_speed, packing, default_run.
 """
 
-import json
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -17,7 +16,6 @@ from benchmarks import tuning
 from benchmarks.harness import missed, seconds, show
 from benchmarks.peers import stock_trainers
 from benchmarks.tuning import TINY
-from phoasr import runner
 from phoasr.core import audio
 from phoasr.core.loading import open_dataset
 from phoasr.core.metrics import mean_iou, n_wer, paired_test, ratio, word_f1
@@ -63,13 +61,7 @@ def packing(folder: Path) -> None:
 
 
 def default_run(folder: Path) -> None:
-    manifest = folder / "commonvoice.jsonl"
-    lines = [
-        {key: row[key] for key in ("id", "speaker", "text")} | {"audio": row["audio"]["path"]}
-        for row in tuning.listed()
-    ]
-    manifest.write_text("".join(json.dumps(line) + "\n" for line in lines))
-    runner.build([str(manifest)], folder / "build", recipe="light", settings={"split.test": 0.12})
+    tuning.built(folder, test_share=0.12)
     result = {}
     taken = seconds(
         lambda: result.update(train_whisper(model=TINY, dataset=str(folder / "build"), out=folder / "ours"))

@@ -17,14 +17,20 @@ from phoasr.processors.clean import Clean
 _TUNED_ON = {"validated": 260, "invalidated": 130}
 
 
+def common_voice_table(language: str = "vi", name: str = "validated") -> list[Row]:
+    """The lines of one of Common Voice's lists in their order, each with its clip as `file`."""
+    folder = DATA / f"commonvoice-{language}"
+    with (folder / f"{name}.tsv").open(encoding="utf-8") as file:
+        lines = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        return [line | {"file": folder / "clips" / line["path"]} for line in lines]
+
+
 def common_voice(name: str, count: int | None = None) -> list[tuple[Path, str]]:
     """Vietnamese clips that listeners `validated` or `invalidated`, shuffled, with those that were tuned on last."""
-    folder = DATA / "commonvoice-vi"
-    with (folder / f"{name}.tsv").open(encoding="utf-8") as file:
-        table = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    table = common_voice_table(name=name)
     random.Random(7).shuffle(table)
     table = table[_TUNED_ON[name] :] + table[: _TUNED_ON[name]]
-    return [(folder / "clips" / row["path"], row["sentence"]) for row in table[:count]]
+    return [(row["file"], row["sentence"]) for row in table[:count]]
 
 
 def fleurs() -> list[tuple[Path, str]]:

@@ -26,9 +26,9 @@ def run_phoasr(*arguments: object) -> float:
     return seconds(lambda: subprocess.run([sys.executable, "-m", "phoasr", *map(str, arguments)], check=True))
 
 
-def run_peer(script: str, *arguments: object) -> float:
-    """The seconds that a script of `peers/` takes in the peers' environment, start-up included."""
-    command = [PEER_PYTHON, Path(__file__).parent / "peers" / script, *map(str, arguments)]
+def run_peer(script: str, *arguments: object, python: str | Path = PEER_PYTHON) -> float:
+    """The seconds that a script of `peers/` takes, by default in the peers' environment, start-up included."""
+    command = [python, Path(__file__).parent / "peers" / script, *map(str, arguments)]
     return seconds(lambda: subprocess.run(command, check=True))
 
 

@@ -1,7 +1,5 @@
 """Long recordings spliced from real clips, with faulty captions, and a judge of the clips cut from them."""
 
-import csv
-import json
 import random
 from dataclasses import dataclass
 from itertools import cycle
@@ -10,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pysubs2
 
+from benchmarks.clips import common_voice_table, fleurs
 from benchmarks.harness import DATA
 from phoasr.core import audio
 from phoasr.core.audio import SAMPLE_RATE, Samples
@@ -28,13 +27,9 @@ class Utterance:
 
 
 def source_clips(language: str) -> list[tuple[Path, str]]:
-    folder = DATA / f"commonvoice-{language}"
-    with (folder / "validated.tsv").open(encoding="utf-8") as file:
-        table = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    clips = [(folder / "clips" / row["path"], row["sentence"]) for row in table]
+    clips = [(row["file"], row["sentence"]) for row in common_voice_table(language)]
     if language == "vi":
-        rows = map(json.loads, (DATA / "fleurs-vi" / "metadata.jsonl").read_text("utf-8").splitlines())
-        return clips + [(DATA / "fleurs-vi" / row["file_name"], row["text"]) for row in rows]
+        return clips + fleurs()
     clips += [(lab.with_suffix(".flac"), lab.read_text().strip()) for lab in sorted(DATA.glob("librispeech/*/*.lab"))]
     lines = [line.split("|") for line in (DATA / "ljspeech" / "metadata.csv").read_text("utf-8").splitlines()]
     return clips + [(DATA / "ljspeech" / "wavs" / f"{line[0]}.wav", line[2]) for line in lines]

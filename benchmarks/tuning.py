@@ -1,6 +1,6 @@
 """What the training benchmarks share: Common Voice split anew by speaker, a short run, and its errors."""
 
-import csv
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -8,7 +8,8 @@ import torch
 from datasets import Dataset
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
-from benchmarks.harness import DATA
+from benchmarks.clips import common_voice_table
+from phoasr import runner
 from phoasr.core import audio
 from phoasr.core.loading import OpenedDataset
 from phoasr.core.metrics import Counts, n_wer_counts
@@ -24,19 +25,25 @@ _MOST_ROWS_OF_A_HELD_OUT_SPEAKER = 15
 
 def listed() -> list[Row]:
     """The Vietnamese clips that listeners validated."""
-    folder = DATA / "commonvoice-vi"
-    with (folder / "validated.tsv").open(encoding="utf-8") as file:
-        return [
-            new_row(
-                id=line["path"],
-                language="vi",
-                speaker=line["client_id"],
-                raw_text=line["sentence"],
-                text=line["sentence"],
-                audio={"bytes": None, "path": str(folder / "clips" / line["path"])},
-            )
-            for line in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        ]
+    return [
+        new_row(
+            id=line["path"],
+            language="vi",
+            speaker=line["client_id"],
+            raw_text=line["sentence"],
+            text=line["sentence"],
+            audio={"bytes": None, "path": str(line["file"])},
+        )
+        for line in common_voice_table()
+    ]
+
+
+def built(folder: Path, test_share: float) -> Path:
+    """A `light` build of the validated clips, split anew by speaker."""
+    lines = [{key: row[key] for key in ("id", "speaker", "text")} | {"audio": row["audio"]["path"]} for row in listed()]
+    (manifest := folder / "commonvoice.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    runner.build(manifest, folder / "build", recipe="light", settings={"split.test": test_share})
+    return folder / "build"
 
 
 def common_voice(most: int | None = None) -> tuple[list[Row], list[Row]]:

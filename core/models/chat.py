@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from phoasr.core.errors import BadRow, PhoasrError
 from phoasr.core.progress import note
 
-# Not every service takes these.
-_OPTIONAL = ("response_format", "max_tokens", "temperature", "seed")
+# A refusal that names no option is taken to be about these.
+_LEAST_KNOWN = ("generation_config", "response_format")
 
 
 class Request(NamedTuple):
@@ -67,14 +67,9 @@ class Endpoint:
     def _reply(self, client: Any, request: Request) -> Reply | BadRow:
         import openai
 
-        structured = {
-            "type": "json_schema",
-            "json_schema": {"name": "answer", "strict": True, "schema": request.schema},
-        }
-        options = request._asdict() | {"response_format": structured}
-        sent = {name: options[name] for name in _OPTIONAL if name not in self._refused}
+        sent = {name: value for name, value in _options(request).items() if name not in self._refused}
         try:
-            answer = client.chat.completions.create(model=self.model, messages=request.messages, **sent)
+            answer = client.chat.completions.create(model=self.model, messages=request.messages, extra_body=sent)
             usage = (getattr(answer.usage, name, None) or 0 for name in ("prompt_tokens", "completion_tokens"))
             return Reply(str(answer.choices[0].message.content or ""), *usage)
         except openai.APITimeoutError:
@@ -82,7 +77,7 @@ class Endpoint:
         except openai.APIConnectionError:
             raise self._stopped("cannot be reached", "Check the address, and that the server is running.") from None
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            return self._reply(client, request) if self._give_up_one(sent, error.message) else self._failed(error)
+            return self._reply(client, request) if self._give_up_one(sent, error.response.text) else self._failed(error)
         except openai.APIStatusError as error:
             if error.status_code >= 500 or error.status_code == 408:
                 return self._failed(error)
@@ -98,11 +93,10 @@ class Endpoint:
 
     def _give_up_one(self, sent: dict[str, Any], message: str) -> bool:
         """Leave out from now on the option that a refusal is about, and say whether there was one."""
-        # Services refuse structured output in many words, so it is also the first guess.
-        refused = [name for name in sent if name in message] or [name for name in sent if name == "response_format"]
-        if refused and refused[0] not in self._refused:
-            self._refused.add(refused[0])
-            note(f"{self.model} does not take `{refused[0]}`, so the requests go without it.")
+        refused = [name for name in sent if name in message] or [name for name in sent if name in _LEAST_KNOWN]
+        if refused[:1] == ["response_format"] and "response_format" not in self._refused:
+            note(f"{self.model} has no structured output here, so it is only asked for JSON.")
+        self._refused.update(refused[:1])
         return bool(refused)
 
     def _failed(self, error: Any) -> BadRow:
@@ -116,3 +110,16 @@ class Endpoint:
         """Some services repeat the key in their errors."""
         text = error.response.text.replace(self._key, "***") if self._key else error.response.text
         return f"{error.status_code}: {' '.join(text.split())[:200]}"
+
+
+def _options(request: Request) -> dict[str, Any]:
+    """Each is refused by some service."""
+    schema = {"name": "answer", "strict": True, "schema": request.schema}
+    return {
+        # Without this, `transformers serve` ignores the temperature, and every try gets the same reply.
+        "generation_config": '{"do_sample": true}',
+        "response_format": {"type": "json_schema", "json_schema": schema},
+        "max_tokens": request.max_tokens,
+        "temperature": request.temperature,
+        "seed": request.seed,
+    }

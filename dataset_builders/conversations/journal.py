@@ -12,7 +12,7 @@ class Journal:
     """A map from names to JSON values, each stored whole or not at all. Without a file it is temporary."""
 
     def __init__(self, file: Path | None = None) -> None:
-        self._file, self._database = file, sqlite3.connect(file or "", isolation_level=None)
+        self._file, self._database = file, sqlite3.connect(file or "", isolation_level=None, check_same_thread=False)
         self._run("PRAGMA journal_mode = TRUNCATE")
         # This survives a kill. Waiting for the disk at each entry would take longer than mixing a conversation.
         self._run("PRAGMA synchronous = OFF")

@@ -96,7 +96,7 @@ class Speaking:
                 rejects.append({"id": given, "rejected": f"speak: {reason}"})
 
     def _speak(self, script: Script, voices: dict[str, Voice], products: Products) -> None:
-        parts = [(turn.speaker, part) for turn in script.turns for part in _parts(turn.text)]
+        parts = [(turn.speaker, part) for turn in script.turns for part in in_parts(turn.text)]
         chosen = {name: asdict(voice) | {"clip": voice.clip and voice.clip.name} for name, voice in voices.items()}
         key = digest(script.writer, parts, chosen, self.engine.title, self.settings.model, self.run.seed)
         if products.has(script.id, key):
@@ -155,7 +155,7 @@ def _engine(settings: SpeakSettings, language: str) -> Engine:
     return Piper(models, language)
 
 
-def _parts(text: str) -> list[str]:
+def in_parts(text: str) -> list[str]:
     """A turn in as few parts as fit, cut between sentences, or between the words of one that is too long."""
     parts: list[str] = []
     for sentence in re.split(r"(?<=[.?!])\s(?=\W?\w)", text):

@@ -1,8 +1,7 @@
 """Rows of real speech, and the models that tests use."""
 
-import csv
-
 from phoasr.core.rows import new_row
+from phoasr.dataset_builders import open_source
 from phoasr.processors.clean import Clean
 
 TINY = "openai/whisper-tiny"
@@ -10,13 +9,8 @@ TINY = "openai/whisper-tiny"
 
 def common_voice_rows(speech, language, count):
     """The first validated clips, cleaned."""
-    folder = speech / f"commonvoice-{language}"
-    with (folder / "validated.tsv").open(encoding="utf-8") as file:
-        table = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))[:count]
-    rows = [
-        new_row(id=row["path"], language=language, text=row["sentence"], audio=folder / "clips" / row["path"])
-        for row in table
-    ]
+    listed = open_source(speech / f"commonvoice-{language}" / "validated.tsv", limit=count).rows()
+    rows = [new_row(id=row["id"], language=language, text=row["raw_text"], audio=row["audio"]) for row in listed]
     return Clean().run(rows)
 
 
