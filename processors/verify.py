@@ -31,6 +31,7 @@ class Verify(ListeningStep):
     """
 
     name: ClassVar[str] = "verify"
+    version: ClassVar[int] = 2
     needs: ClassVar[tuple[str, ...]] = ("text",)
     writes: ClassVar[dict[str, pa.DataType]] = {
         "verify_score": pa.float64(),

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import chain
 
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import Levenshtein, Prefix
 
 from phoasr.core.models.whisper import Tokens, Whisper
 from phoasr.core.models.whisper_forcing import Inquiry
@@ -18,6 +18,8 @@ _DAMNING = 13.0
 _LONGEST_WORD_TOKENS = 4
 # Room left in the model's context for trying other words.
 _SPARE_TOKENS = 32
+# Two spellings of one name share this much of their consonants, of which they have a few at least.
+_ALIKE, _FEWEST_CONSONANTS = 0.8, 3
 
 
 @dataclass
@@ -33,6 +35,8 @@ class Evidence:
     insertion_gain: float = -math.inf
     deletion_gain: float = -math.inf
     tone_gain: float = -math.inf
+    # Whether it is a rare word that the model hears, but would spell otherwise.
+    sounds_alike: bool = False
 
 
 def gather(whisper: Whisper, expansions: list[Expansion], language: str) -> Inquiry[list[Evidence]]:
@@ -42,11 +46,17 @@ def gather(whisper: Whisper, expansions: list[Expansion], language: str) -> Inqu
     if len(_joined(words)) > whisper.max_tokens - _SPARE_TOKENS:
         return []
     yield from _measure(words)
-    respelled = yield from _respell(whisper, expansions, words, language)
-    better = _words(whisper, [respelled.get(index, spelling) for index, spelling in enumerate(spellings)])
-    if respelled and len(_joined(better)) <= whisper.max_tokens - _SPARE_TOKENS:
+    # Once one name has its capital the model expects them on later names, so the most surprising get a second look.
+    for over in (_UNREMARKABLE, 3 * _UNREMARKABLE):
+        respelled = yield from _respell(whisper, expansions, words, language, over)
+        spellings = [respelled.get(index, spelling) for index, spelling in enumerate(spellings)]
+        better = _words(whisper, spellings)
+        if not respelled or len(_joined(better)) > whisper.max_tokens - _SPARE_TOKENS:
+            break
         words = better
         yield from _measure(words)
+        if len(words) != len(expansions) + 1:
+            break
     if max(word.cost for word in words) < _DAMNING:
         yield from _try_repairs(whisper, words, language)
     return words
@@ -120,11 +130,11 @@ def _costliest(words: list[Evidence], one_in: int, over: float = _UNREMARKABLE) 
 
 
 def _respell(
-    whisper: Whisper, expansions: list[Expansion], words: list[Evidence], language: str
+    whisper: Whisper, expansions: list[Expansion], words: list[Evidence], language: str, over: float
 ) -> Inquiry[dict[int, str]]:
     """Better spellings for surprising words, some with a mark before them."""
     trials = []
-    for place in _costliest(words, one_in=3):
+    for place in _costliest(words, one_in=3, over=over):
         if place < len(expansions):
             spellings, written = _spellings(expansions, place, language), expansions[place].written
             if place and words[place].cost > 3 * _UNREMARKABLE:
@@ -138,6 +148,14 @@ def _respell(
         if cost < best.get(place, (words[place].cost + words[place + 1].cost - 0.5,))[0]:
             best[place] = (cost, spelling)
     return {place: spelling for place, (_, spelling) in best.items()}
+
+
+def _sound_alike(word: str, heard: str) -> bool:
+    """`Basle` and `Basel` do. A word and the same with another ending do not."""
+    ours, theirs = (re.sub(r"[aeiouy]|[^a-z]|(.)(?=\1)", "", text.lower()) for text in (word, heard))
+    if min(len(ours), len(theirs)) < _FEWEST_CONSONANTS or ours[-1] != theirs[-1] or not (word + heard).isascii():
+        return False
+    return Levenshtein.normalized_similarity(ours, theirs) >= _ALIKE
 
 
 def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inquiry[None]:
@@ -156,6 +174,8 @@ def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inqu
     repairs: list[tuple[int, str, int, Tokens]] = []
     for place in before:
         word, following = words[place], _joined(words[place + 1 : place + 2])
+        if len(word.tokens) > 1 and not tone_variants(word.text.lower(), language):
+            word.sounds_alike = _sound_alike(word.text, whisper.text(heard.get(place, [])))
         # A word's own rival can be the word with another ending or spelling, which is no word to insert.
         if whisper.text(heard.get(place, [])).lower() not in ("", word.text.lower()):
             same = whisper.tokens(" " + word.text.lower()) if place == 0 else word.tokens

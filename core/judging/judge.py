@@ -16,7 +16,7 @@ from phoasr.core.text import Expansion
 
 # These weights, in nats, only rank transcripts. Where the line falls is calibrated for each source and model.
 _INSERTION, _DELETION, _TONE, _EARLY_END = 7.0, 2.0, 2.0, 2.0
-_RARE_WORD_TOKEN = 1.5
+_RARE_WORD_TOKEN, _OTHER_SPELLING = 1.5, 6.0
 _MEAN_COST_CAP, _USUAL_BACKGROUND = 6.0, 1.0
 _LENGTH, _USUAL_WORDS = 1.5, 8
 _HESITATION_A_SECOND, _HESITATION_CAP, _ONE_BREATH_WORDS = 6.0, 3.5, 10
@@ -98,8 +98,8 @@ def _pause_seconds(clip: Samples) -> float:
 
 
 def _doubt(word: Evidence) -> float:
-    """The strongest case against a word. A rare word, which takes many tokens, is excused some surprise."""
-    surprise = word.cost - _RARE_WORD_TOKEN * max(0, len(word.tokens) - 2)
+    """The strongest case against a word. A rare word, of many tokens or of several spellings, is excused a little."""
+    surprise = word.cost - _RARE_WORD_TOKEN * max(0, len(word.tokens) - 2) - _OTHER_SPELLING * word.sounds_alike
     return max(
         surprise + (0 if word.text else _EARLY_END),
         word.insertion_gain + _INSERTION,
