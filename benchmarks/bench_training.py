@@ -13,6 +13,7 @@ import numpy as np
 from transformers import pipeline
 
 from benchmarks import tuning
+from benchmarks.clips import pipeline_words
 from benchmarks.harness import missed, seconds, show
 from benchmarks.peers import stock_trainers
 from benchmarks.tuning import TINY
@@ -85,7 +86,7 @@ def stock_decoding(model: str, rows: list[Row]) -> dict[str, float]:
     timed = [
         recognise(clip, return_timestamps="word", generate_kwargs=greedy | {"max_new_tokens": 100}) for clip in clips
     ]
-    heard = [[_word(chunk) for chunk in result["chunks"]] for result in timed]
+    heard = list(map(pipeline_words, timed))
     count = int(np.searchsorted(np.cumsum([row["duration"] for row in rows]), 90)) + 1
     whole = recognise(np.concatenate(clips[:count]), return_timestamps=True, generate_kwargs=greedy)["text"]
     text = " ".join(row["text"] for row in rows[:count])
@@ -96,11 +97,6 @@ def stock_decoding(model: str, rows: list[Row]) -> dict[str, float]:
         "90 s, N-WER": n_wer([text], [whole], "vi"),
         "90 s, words out for each word said": len(plain_words(whole, "vi")) / len(plain_words(text, "vi")),
     }
-
-
-def _word(chunk: dict) -> dict:
-    start, end = chunk["timestamp"]
-    return {"word": chunk["text"].strip(), "start": start, "end": end or start}
 
 
 def _show_speeds(name: str, peer: str, rows: list[Row], ours: float, stock: float, target: float) -> None:

@@ -3,16 +3,15 @@
 Tuning used the first, third, fifth... LJSpeech clips, and the Common Voice speakers whose id starts with an even digit.
 """
 
-import csv
 import difflib
 import random
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from benchmarks.harness import DATA, PEER_PYTHON, show
+from benchmarks.clips import common_voice_table, marked_ljspeech
+from benchmarks.harness import PEER_PYTHON, show
 from phoasr.core import audio
 from phoasr.core.audio import SAMPLE_RATE, Samples
 from phoasr.core.rows import Row, new_row
@@ -37,13 +36,7 @@ def aligned(step: Align, rows: list[Row]) -> list[Row]:
 
 
 def ljspeech() -> list[Row]:
-    rows = []
-    for line in (DATA / "ljspeech" / "metadata.csv").read_text("utf-8").splitlines()[1::2]:
-        name, _, text = line.split("|")
-        tier = (DATA / "ljspeech" / "TextGrid" / f"{name}.TextGrid").read_text("utf-8").split("item [2]")[0]
-        marked = re.findall(r'xmin = (\S+)\s+xmax = (\S+)\s+text = "(.+)"', tier)
-        rows.append(clip_row(audio.load(DATA / "ljspeech" / "wavs" / f"{name}.wav"), text, "en", marked=marked))
-    return rows
+    return [clip_row(samples, text, "en", marked=marked) for samples, text, marked in marked_ljspeech()[1::2]]
 
 
 def boundary_errors(row: Row) -> list[float]:
@@ -56,13 +49,12 @@ def boundary_errors(row: Row) -> list[float]:
 
 def common_voice() -> list[tuple[Samples, str]]:
     """Levelled clips, up to 12 of each speaker."""
-    folder, taken, clips = DATA / "commonvoice-vi", Counter(), []
-    with (folder / "test.tsv").open(encoding="utf-8") as table:
-        for line in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
-            taken[line["client_id"]] += 1
-            if int(line["client_id"][0], 16) % 2 and taken[line["client_id"]] <= 12:
-                samples = audio.load(folder / "clips" / line["path"])
-                clips.append((audio.apply_gain(samples, -23 - audio.speech_level(samples)), line["sentence"]))
+    taken, clips = Counter(), []
+    for line in common_voice_table(name="test"):
+        taken[line["client_id"]] += 1
+        if int(line["client_id"][0], 16) % 2 and taken[line["client_id"]] <= 12:
+            samples = audio.load(line["file"])
+            clips.append((audio.apply_gain(samples, -23 - audio.speech_level(samples)), line["sentence"]))
     return clips
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 from pathlib import Path
 
 import soundfile
@@ -36,6 +37,22 @@ def common_voice(name: str, count: int | None = None) -> list[tuple[Path, str]]:
 def fleurs() -> list[tuple[Path, str]]:
     rows = map(json.loads, (DATA / "fleurs-vi" / "metadata.jsonl").read_text("utf-8").splitlines())
     return [(DATA / "fleurs-vi" / row["file_name"], row["text"]) for row in rows]
+
+
+def marked_ljspeech() -> list[tuple[audio.Samples, str, list[tuple[str, str, str]]]]:
+    """Each clip with its text, and the start, end and spelling of each word by the Montreal Forced Aligner."""
+    clips, folder = [], DATA / "ljspeech"
+    for name, _, text in (line.split("|") for line in (folder / "metadata.csv").read_text("utf-8").splitlines()):
+        tier = (folder / "TextGrid" / f"{name}.TextGrid").read_text("utf-8").split("item [2]")[0]
+        marked = re.findall(r'xmin = (\S+)\s+xmax = (\S+)\s+text = "(.+)"', tier)
+        clips.append((audio.load(folder / "wavs" / f"{name}.wav"), text, marked))
+    return clips
+
+
+def pipeline_words(result: dict) -> list[dict]:
+    """The words of a `transformers.pipeline` result, as phoasr's metrics take them."""
+    timed = ((chunk["text"].strip(), *chunk["timestamp"]) for chunk in result["chunks"])
+    return [{"word": word, "start": start, "end": end or start} for word, start, end in timed]
 
 
 def cleaned(clips: list[tuple[Path, str]], telephone: bool = False) -> list[Row]:

@@ -42,6 +42,8 @@ class Source:
     local_only: bool = False
     # Settings of steps that suit this kind of source, for where a recipe says nothing.
     step_defaults: dict[str, Any] = field(default_factory=dict)
+    # Whether its speakers are those of other sources, under the same names.
+    borrows_speakers: bool = False
 
     @classmethod
     def of(cls, origin: str, layout: Layout, corpus: Corpus | None, license: str | None = None) -> Self:

@@ -1,6 +1,5 @@
 """The `align` step: a time for every word."""
 
-import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 from typing import Any, ClassVar, Self
@@ -10,7 +9,8 @@ from pydantic import Field, model_validator
 
 from phoasr.core.errors import BadRow
 from phoasr.core.models.aligners import AlignerKind, Alignment, Span, load_aligner
-from phoasr.core.rows import COLUMNS, TIME_GRID, Row, Word, reject
+from phoasr.core.models.aligners.extents import usual_delay
+from phoasr.core.rows import COLUMNS, Row, Word, reject
 from phoasr.core.text import SPEAKER_CHANGE, expand_words, plain_words
 from phoasr.processors.listening import clips_by_language
 from phoasr.processors.step import Corpus, Step, reject_or_waive
@@ -61,7 +61,7 @@ class Align(Step):
         aligned = [result for _, result in self._align(rows, 0.0) if isinstance(result, Alignment)]
         fitted = {
             "clips": len(aligned),
-            "extra_delay": _delay([delay for alignment in aligned for delay in alignment.delays]),
+            "extra_delay": usual_delay([delay for alignment in aligned for delay in alignment.delays]),
             "min_score": _limit([alignment.score for alignment in aligned]),
             "coverage": self._coverage(rows),
         }
@@ -125,14 +125,6 @@ class Align(Step):
 def _limit(scores: list[float]) -> float:
     """Half of the usual score for a model that hears the source well, and a smaller share the worse it does."""
     return max(_LOWEST_LIMIT, round(median(scores) ** 2 / 2, 2)) if len(scores) >= _FEWEST else _LOWEST_LIMIT
-
-
-def _delay(delays: list[float]) -> float:
-    """The median, if the whole of its 99% confidence interval lies more than a step of the grid from zero."""
-    delays, outside = sorted(delays), math.floor(len(delays) / 2 - 1.3 * math.sqrt(len(delays)))
-    if len(delays) < _FEWEST or (delays[outside] <= TIME_GRID and delays[-1 - outside] >= -TIME_GRID):
-        return 0.0
-    return round(median(delays), 2)
 
 
 def _written(row: Row) -> list[str]:

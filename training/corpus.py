@@ -1,14 +1,14 @@
 """Opens a run's datasets and sorts their rows into training, validation and test."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
 from phoasr.core.errors import PhoasrError
 from phoasr.core.loading import OpenedDataset, open_dataset
 from phoasr.core.progress import note
-from phoasr.core.rows import SPLITS, Row, reason_kind
+from phoasr.core.rows import SPLITS, Row, reason_kind, speakers_of
 from phoasr.training.examples import Examples, label_rows
 from phoasr.training.settings import Settings
 from phoasr.training.task import Task
@@ -45,11 +45,11 @@ class Corpus:
         if self.share != 0:
             yield from label_rows(self.splits["train"])
 
-    def examples(self, split: str, task: Task, held_out: Sequence[Examples] = ()) -> Examples:
+    def examples(self, split: str, task: Task, held_out: Iterable[str] = ()) -> Examples:
         """Conversations are often made from the main dataset's own speakers, so those in `held_out` are left out."""
         examples = Examples.checked(self.splits[split], task, training=split == "train")
-        if examples.has_turns and held_out:
-            examples = examples.without_speakers({speaker for part in held_out for speaker in part.speakers()})
+        if examples.has_turns and (speakers := set(held_out)):
+            examples = examples.without_speakers(speakers)
         reasons = Counter(reason_kind(row["rejected"]) for row in examples.set_aside)
         summary = ", ".join(f"{reason}: {count:,}" for reason, count in reasons.most_common())
         if not examples:
@@ -87,8 +87,13 @@ class Data:
             for split in ("test", "validation", "train") if corpus.share == 0 else ("test", "validation"):
                 if split in corpus.splits and corpus.name not in tests:
                     tests[corpus.name] = split, corpus.examples(split, task)
-        held_out = [validation, *(examples for _, examples in tests.values())]
-        mixed = [(corpus.examples("train", task, held_out), corpus.share) for corpus in others if corpus.share]
+
+        def held_out() -> Iterator[str]:
+            yield from validation.speakers()
+            for row in label_rows(main.splits["test"], also="words") if "test" in main.splits else ():
+                yield from speakers_of(row)
+
+        mixed = [(corpus.examples("train", task, held_out()), corpus.share) for corpus in others if corpus.share]
         return cls(corpora, train.subset(task.settings.subset), mixed, validation, tests)
 
     @property

@@ -1,4 +1,4 @@
-"""Lhotse's conversational simulator: `lhotse_simulate.py CUTS RTTM_FOLDER OUT JOBS`. It runs in phoasr's environment."""
+"""Lhotse's conversational simulator, in phoasr's own environment. Arguments: CUTS RTTM_FOLDER OUT JOBS."""
 
 import sys
 from pathlib import Path

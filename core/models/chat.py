@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import urlsplit
 
@@ -12,6 +12,8 @@ from phoasr.core.progress import note
 
 # A refusal that names no option is taken to be about these.
 _LEAST_KNOWN = ("generation_config", "response_format")
+# In a row, which is no longer the fault of single requests.
+_MOST_FAILURES = 8
 
 
 class Request(NamedTuple):
@@ -45,7 +47,8 @@ class Endpoint:
     parallel: int
     timeout: float
     retries: int
-    _refused: set[str] = field(default_factory=set)
+    _refused: frozenset[str] = frozenset()
+    _failures: int = 0
 
     def replies(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | BadRow]]:
         from openai import OpenAI
@@ -55,7 +58,12 @@ class Endpoint:
         threads = ThreadPoolExecutor(self.parallel)
         try:
             numbers = {threads.submit(self._reply, client, request): number for number, request in enumerate(requests)}
-            yield from ((numbers[future], future.result()) for future in as_completed(numbers))
+            for future in as_completed(numbers):
+                reply = future.result()
+                self._failures = self._failures + 1 if isinstance(reply, BadRow) else 0
+                if self._failures >= max(_MOST_FAILURES, self.parallel):
+                    raise self._stopped(f"failed {self._failures} times in a row: {reply}", "Check the server.")
+                yield numbers[future], reply
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
             client.close()
@@ -64,40 +72,36 @@ class Endpoint:
     def _key(self) -> str:
         return os.environ.get(self.key_variable or "", "").strip()
 
-    def _reply(self, client: Any, request: Request) -> Reply | BadRow:
+    def _reply(self, client: Any, request: Request, refused: frozenset[str] = frozenset()) -> Reply | BadRow:
+        """After a refusal it tries without the option in question, and if that helps, so do later requests."""
         import openai
 
-        sent = {name: value for name, value in _options(request).items() if name not in self._refused}
+        sent = {name: value for name, value in _options(request).items() if name not in refused | self._refused}
         try:
             answer = client.chat.completions.create(model=self.model, messages=request.messages, extra_body=sent)
             usage = (getattr(answer.usage, name, None) or 0 for name in ("prompt_tokens", "completion_tokens"))
-            return Reply(str(answer.choices[0].message.content or ""), *usage)
+            reply = Reply(str(answer.choices[0].message.content or ""), *usage)
         except openai.APITimeoutError:
             return BadRow(f"the endpoint timed out (after {self.timeout:g} s; raise write.timeout)")
         except openai.APIConnectionError:
             raise self._stopped("cannot be reached", "Check the address, and that the server is running.") from None
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            return self._reply(client, request) if self._give_up_one(sent, error.response.text) else self._failed(error)
+            suspects = [name for name in sent if name in error.response.text] + [*filter(sent.get, _LEAST_KNOWN)]
+            return self._reply(client, request, refused | {suspects[0]}) if suspects else self._failed(error)
         except openai.APIStatusError as error:
             if error.status_code >= 500 or error.status_code == 408:
                 return self._failed(error)
-            key = f"the key in {self.key_variable}" if self.key_variable else "this model's key_variable"
-            fix = (
-                "Lower write.parallel, or check your quota."
-                if error.status_code == 429
-                else f"Check the model's name, the address and {key}."
-            )
-            raise self._stopped(f"answered {self._said(error)}", fix) from None
+            raise self._stopped(f"answered {self._said(error)}", self._fix(error.status_code)) from None
         except (ValueError, TypeError, AttributeError, LookupError):
             return BadRow("the endpoint's answer is no chat completion")
-
-    def _give_up_one(self, sent: dict[str, Any], message: str) -> bool:
-        """Leave out from now on the option that a refusal is about, and say whether there was one."""
-        refused = [name for name in sent if name in message] or [name for name in sent if name in _LEAST_KNOWN]
-        if refused[:1] == ["response_format"] and "response_format" not in self._refused:
+        if "response_format" in refused - self._refused:
             note(f"{self.model} has no structured output here, so it is only asked for JSON.")
-        self._refused.update(refused[:1])
-        return bool(refused)
+        self._refused |= refused
+        return reply
+
+    def _fix(self, status: int) -> str:
+        key = f"the key in {self.key_variable}" if self.key_variable else "its key_variable"
+        return "Lower write.parallel, or check your quota." if status == 429 else f"Check the model's name and {key}."
 
     def _failed(self, error: Any) -> BadRow:
         return BadRow(f"the endpoint failed ({self._said(error)})")

@@ -17,8 +17,8 @@ from phoasr.dataset_builders.options import SourceOptions
 from phoasr.dataset_builders.source import Source
 from phoasr.dataset_builders.trees import Tree
 
-# Each turn was checked and timed alone, which is more exact than it can be where speakers overlap. And new splits could
-# not keep speakers apart, since each of them is in many conversations.
+# The models of these steps mishear overlapping speech, so they belong before the mixing. And new splits could not keep
+# speakers apart, since each of them is in many conversations.
 _STEP_DEFAULTS = {
     **{step: {"enabled": False} for step in ("transcribe", "verify", "punctuate", "expand", "align")},
     "split": {"validation": 0, "test": 0},
@@ -41,6 +41,6 @@ def open_conversations(tree: Tree, origin: str, options: SourceOptions) -> Sourc
     layout = Manifests.of_file(tree, ROWS_FILE, options)
     layout.covers_tree = False
     source = Source.of(origin, layout, None, record.license)
-    source.credit, source.step_defaults = record.credit, _STEP_DEFAULTS
+    source.credit, source.step_defaults, source.borrows_speakers = record.credit, _STEP_DEFAULTS, True
     source.local_only |= record.local_only
     return source

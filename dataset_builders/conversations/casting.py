@@ -90,4 +90,4 @@ def _voice(row: Row, folder: Path) -> Voice:
         raise BadRow("Too short or too long")
     clip = folder / f"{digest(row['source'], row['speaker'], row['id'])}.wav"
     soundfile.write(clip, samples, audio.SAMPLE_RATE)
-    return Voice(row["speaker"], row["gender"], _YEARS.get(row["age"]), row["license"], clip)
+    return Voice(row["speaker"], row["gender"], _YEARS.get(row["age"]), row["license"], str(clip), cloned=True)

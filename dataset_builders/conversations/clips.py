@@ -1,7 +1,8 @@
 """The clips of a source that can be turns. They wait on disk, so that memory does not grow with their audio."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from phoasr.core.errors import BadRow
@@ -26,10 +27,12 @@ class _Label(NamedTuple):
 class Clips:
     """`outside` says whether any audio lay outside its manifest's folder, and so may not be published."""
 
-    def __init__(self, source: Source, needs_word_times: bool) -> None:
+    def __init__(self, source: Source, scratch: Path, needs_word_times: bool) -> None:
         self.rejects: list[Row] = []
         self.outside = False
-        self._stored, self._taken = Journal(), Ledger()
+        self._source, self._taken = source, Ledger()
+        self._stored, self._audio = Journal(scratch / "rows.sqlite"), Journal(scratch / "audio.sqlite")
+        self._embedded: set[str] = set()
         self._labels: dict[str, _Label] = {}
         self._names: dict[tuple[str, str], str] = {}
         self._highest_split: dict[str, str] = {}
@@ -45,9 +48,16 @@ class Clips:
             except BadRow as reason:
                 self.rejects.append(set_aside(row, str(reason)))
 
+    def fetch_audio(self, ids: Iterable[str]) -> None:
+        """Shards and archives can be read only in order, so the wanted clips are copied out of them."""
+        wanted = self._embedded.intersection(ids)
+        for row in progress(self._source.rows(), "reading audio") if wanted else ():
+            if row["id"] in wanted:
+                self._audio.put(row["id"], None, row["audio"]["bytes"])
+
     def row(self, id: str) -> Row:
         row = self._stored.get(id)
-        return row | {"audio": {"bytes": self._stored.content(id), "path": row["audio"]}}
+        return row | {"audio": {"bytes": self._audio.content(id), "path": row["audio"]}}
 
     def by_recording(self) -> dict[str, list[str]]:
         """The ids of each recording's clips, in order."""
@@ -75,9 +85,9 @@ class Clips:
         self.rejects.append(set_aside(self._stored.get(id), reason))
 
     def _name(self, source: str, speaker: str) -> str:
-        """One word, as RTTM needs, and another one for another source's speaker of that name."""
+        """The speaker's own, unless another source has a speaker of that name."""
         if (source, speaker) not in self._names:
-            self._names[source, speaker] = self._taken.unique("_".join(speaker.split()))
+            self._names[source, speaker] = self._taken.unique(speaker)
         return self._names[source, speaker]
 
     def _note_split(self, row: Row) -> None:
@@ -98,7 +108,9 @@ class Clips:
             check_word_times(row)
         speaker, sound = self._name(row["source"], speakers.pop()), row["audio"] or {}
         stored = {column: row[column] for column in COLUMNS} | {"speaker": speaker, "audio": sound.get("path")}
-        self._stored.put(row["id"], stored, sound.get("bytes"))
+        self._stored.put(row["id"], stored)
+        if sound.get("bytes") is not None:
+            self._embedded.add(row["id"])
         self._labels[row["id"]] = _Label(speaker, row["split"], row["language"], row["recording"])
         self.outside |= bool(row.get("outside"))
 

@@ -1,6 +1,7 @@
 """The folder that the three stages share. Files appear whole, and none that phoasr did not write is replaced."""
 
 import json
+import shutil
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -42,6 +43,17 @@ class Folder:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder on the same disk. It has one name, so that what a killed run left goes too."""
+        folder = self.work / "scratch"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def journal(self, name: str) -> Journal:
         return Journal(self.work / f"{name}.sqlite")

@@ -9,10 +9,10 @@ from phoasr.core.errors import PhoasrError
 
 
 class Journal:
-    """A map from names to JSON values, each stored whole or not at all. Without a file it is temporary."""
+    """A map from names to JSON values, each stored whole or not at all."""
 
-    def __init__(self, file: Path | None = None) -> None:
-        self._file, self._database = file, sqlite3.connect(file or "", isolation_level=None, check_same_thread=False)
+    def __init__(self, file: Path) -> None:
+        self._file, self._database = file, sqlite3.connect(file, isolation_level=None, check_same_thread=False)
         self._run("PRAGMA journal_mode = TRUNCATE")
         # This survives a kill. Waiting for the disk at each entry would take longer than mixing a conversation.
         self._run("PRAGMA synchronous = OFF")
@@ -26,7 +26,7 @@ class Journal:
         return json.loads(found[0][0]) if found else None
 
     def content(self, name: str) -> bytes | None:
-        return self._run("SELECT content FROM entries WHERE name = ?", name)[0][0]
+        return next(iter(self._run("SELECT content FROM entries WHERE name = ?", name)), [None])[0]
 
     def remove(self, name: str) -> None:
         self._run("DELETE FROM entries WHERE name = ?", name)
@@ -39,7 +39,7 @@ class Journal:
             return self._database.execute(statement, values).fetchall()
         except sqlite3.DatabaseError as error:
             raise PhoasrError(
-                f"Cannot use {self._file or 'a temporary file'}: {error}. "
+                f"Cannot use {self._file}: {error}. "
                 "Free some space, or delete the file if it is damaged, and run the same command."
             ) from error
 

@@ -25,7 +25,7 @@ def read_rttm(places: Iterable[str | Path]) -> list[list[Stretch]]:
 
 def rttm_text(recording: str, stretches: Sequence[Stretch]) -> str:
     return "".join(
-        f"SPEAKER {recording} 1 {start:.2f} {end - start:.2f} <NA> <NA> {speaker} <NA> <NA>\n"
+        f"SPEAKER {recording} 1 {start:.2f} {end - start:.2f} <NA> <NA> {'_'.join(speaker.split())} <NA> <NA>\n"
         for start, end, speaker in stretches
     )
 

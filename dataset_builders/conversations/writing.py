@@ -7,14 +7,15 @@ no tokens, by doing the same again.
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any, TypeVar
 
 from phoasr.core.errors import BadRow, PhoasrError
 from phoasr.core.models.chat import Chat, Endpoint, Reply, Request
+from phoasr.core.privacy import without_paths
 from phoasr.core.progress import progress
 from phoasr.core.rows import digest, stable_rank
 from phoasr.dataset_builders.conversations.folder import SCRIPTS_FILE, Folder, json_lines
@@ -109,15 +110,18 @@ class _Writing:
         """Ask again for whatever `accept` refuses. It sees answers in order, so their arrival decides nothing."""
         accepted: dict[str, Result] = {}
         refused: dict[str, dict[str, Any]] = {}
+        # A request that got no reply is sent again as it was, so that a rerun finds its reply at once.
+        answered = Counter[str]()
         for attempt in range(self.settings.attempts):
             left = {id: writer for id, writer in writers.items() if id not in accepted}
-            requests = {id: request(id, stable_rank(self.seed, f"{id} {part} {attempt}") % 2**31) for id in left}
+            requests = {id: request(id, stable_rank(self.seed, f"{id} {part} {answered[id]}") % 2**31) for id in left}
             replies = self._replies(f"writing {part}{', again' if attempt else ''}", left, requests)
             for id in left:
                 reply = replies[id]
                 try:
                     if isinstance(reply, BadRow):
                         raise reply
+                    answered[id] += 1
                     work = self.work[_name(left[id])]
                     work.prompt_tokens += reply.prompt_tokens
                     work.reply_tokens += reply.reply_tokens
@@ -178,8 +182,8 @@ def _json_in(text: str) -> Any:
 
 
 def _name(writer: Writer) -> str:
-    """A model in a folder goes by the folder's name, since scripts are passed on."""
-    return Path(writer.model).name if Path(writer.model).expanduser().exists() else writer.model
+    """A model in a folder, here or on a server, goes by the folder's name, since it is published with the rows."""
+    return str(without_paths(writer.model))
 
 
 def _digest(content: bytes) -> str:

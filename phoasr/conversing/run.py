@@ -17,10 +17,9 @@ SPOKEN_BUILD = "spoken"
 _LEAN_BUILD = {
     "transcribe.enabled": False,
     "punctuate.enabled": False,
+    "split.enabled": False,
     "build.raw": False,
     "build.extended": "none",
-    "split.validation": 0,
-    "split.test": 0,
 }
 
 
@@ -52,12 +51,11 @@ class Run:
     def script_language(self) -> str:
         return self.options["language"] or self.recipe.write.language or self.recipe.settings.get("language", "vi")
 
-    def build(self, source: str | Path, name: str, settings: Mapping[str, Any]) -> Path:
-        """Take clips through the recipe's steps, into a build among the folder's own files."""
+    def build(self, source: str | Path, name: str, settings: Mapping[str, Any], whole: bool = False) -> Path:
+        """Take clips through the recipe's steps, into a build among the folder's own files. `whole` lifts --limit."""
         out = self.folder.work / name
-        runner.build(
-            source, out, **{**self.options, "settings": {**_LEAN_BUILD, **settings, **self.options["settings"]}}
-        )
+        chosen = {**_LEAN_BUILD, **settings, **self.options["settings"]} | ({"source.limit": None} if whole else {})
+        runner.build(source, out, **{**self.options, "settings": chosen})
         return out
 
 

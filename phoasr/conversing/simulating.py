@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,33 +57,33 @@ class Simulation:
             raise PhoasrError(f"{run.folder.path} holds the source, which is never changed. Give another --out.")
 
     def __call__(self) -> ConversationRecord:
-        folder, aligns = self.run.folder, bool(self.run.recipe.steps(None, ["align"]))
-        if self.source:
-            source, rejects = self._with_word_times(self.source)
-            clips = Clips(source, needs_word_times=aligns)
-            plans = self._dealt(clips)
-            credit, local_only = source.credit or f"Clips of {self.source.name}", source.local_only or clips.outside
-        elif spoken := folder.journal("state").get("spoken"):
-            source, rejects = open_source(folder.work / SPOKEN_BUILD), []
-            clips = Clips(source, needs_word_times=aligns)
-            plans = clips.by_recording()
-            credit, local_only = spoken["credit"], spoken["local_only"] or source.local_only
-        else:
-            raise PhoasrError(
-                f"Nothing has been spoken in {folder.path}. Run `speak` first, or name a SOURCE of clips."
-            )
+        folder, recipe = self.run.folder, self.run.recipe
+        source, rejects = self._with_word_times(self.source) if self.source else (self._spoken(), [])
         products = Products(folder, "mix")
-        if plans:
-            (folder.path / RECORD_FILE).unlink(missing_ok=True)
-            self._mix_all(plans, clips, products, source.fingerprint())
-            products.keep_only(plans)
+        with folder.scratch() as scratch:
+            clips = Clips(source, scratch, needs_word_times=bool(recipe.steps(None, ["align"])))
+            if plans := self._dealt(clips) if self.source else clips.by_recording():
+                (folder.path / RECORD_FILE).unlink(missing_ok=True)
+                self._mix_all(plans, clips, products, source.fingerprint())
+                products.keep_only(plans)
+        local_only = source.local_only or clips.outside or bool(recipe.source_options(None).get("local_only"))
+        credit = source.credit or f"Clips of {(self.source or source).name}"
         return self._finish(list(plans), products, rejects + clips.rejects, credit, local_only)
+
+    def _spoken(self) -> Source:
+        folder = self.run.folder
+        if not (spoken := folder.journal("state").get("spoken")):
+            raise PhoasrError(f"Nothing has been spoken in {folder.path}. Run `speak` first, or name a SOURCE.")
+        source = open_source(folder.work / SPOKEN_BUILD)
+        return replace(source, credit=spoken["credit"], local_only=spoken["local_only"] or source.local_only)
 
     def _with_word_times(self, source: Source) -> tuple[Source, list[Row]]:
         """The source itself if its rows have word times. Otherwise a build of it, and the rows that this set aside."""
         first = next((row for row in source.rows() if row["text"] and not row["rejected"]), None)
         if first and first["words"] and not first.get("span"):
             return source, []
+        if not self.run.options["settings"].get("verify.enabled"):
+            note(f"The transcripts of {source.name} are not verified. For that, mix a build of it.")
         build = self.run.build(str(self.spec), _ALIGNED_BUILD, {"verify.enabled": False, "align.keep_test": False})
         rejects = rejects_of(build)
         if not kept_any(build):
@@ -108,6 +109,7 @@ class Simulation:
         common = digest(_VERSION, shaping, self.timing.model_dump(), self.run.seed, fingerprint)
         keys = {id: digest(common, ids) for id, ids in plans.items()}
         left = [id for id in plans if not products.has(id, keys[id])]
+        clips.fetch_audio(clip for id in left for clip in plans[id])
         orders = (_Order(id, keys[id], list(map(clips.row, plans[id]))) for id in left)
         # Decoding and encoding take most of the time, and let other threads run.
         made = in_order(self._mix, orders, core_count(), ahead=2 * core_count())

@@ -2,10 +2,9 @@
 
 import math
 import re
-import tempfile
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +29,7 @@ _TURNS_FILE = "turns/metadata.jsonl"
 # A longer turn is said in parts. This many take about 15 s, and suit every engine.
 _MOST_CHARACTERS, _LONG_WORD = 220, 20
 # The text stays as it was written, and a turn that is too long is set aside, not cut.
-_CHECKING = {"segment.enabled": False, "expand.digits": False, "split.enabled": False}
+_CHECKING = {"segment.enabled": False, "expand.digits": False}
 
 
 class Speaking:
@@ -50,18 +49,19 @@ class Speaking:
         if not self.file.is_file():
             raise PhoasrError(f"{self.file} is missing. Run `phoasr converse write` first, or name a file of scripts.")
         state, products = folder.journal("state"), Products(folder, "speak")
-        state.remove("spoken")
         rejects: list[Row] = []
-        with tempfile.TemporaryDirectory(dir=folder.work) as clips:
-            voices = (
-                voice_bank(self.bank, self.settings.bank_sources, Path(clips)) if self.bank else self.engine.voices()
-            )
-            ids = list(self._speak_all(voices, products, rejects))
-        products.keep_only(ids)
-        if not ids:
+        scripts = list(self._scripts(rejects))
+        if not scripts:
             folder.set_aside("speak", rejects, f"{self.file.name} has no script that can be spoken.")
+        with folder.scratch() as scratch:
+            voices = self._voices(scratch)
+            state.remove("spoken")
+            ids = list(self._speak_all(scripts, voices, products, rejects))
+        if not ids:
+            folder.set_aside("speak", rejects, "No script could be spoken with these voices.")
+        products.keep_only(ids)
         folder.write_rows(_TURNS_FILE, (row for id in ids for row in products.rows(id)))
-        build = self.run.build(folder.path / _TURNS_FILE, SPOKEN_BUILD, _CHECKING)
+        build = self.run.build(folder.path / _TURNS_FILE, SPOKEN_BUILD, _CHECKING, whole=True)
         garbled = rejects_of(build)
         failure = "No spoken turn passed its checks. See that the voices and the recipe's models know the language."
         folder.set_aside("speak", rejects + garbled, None if kept_any(build) else failure)
@@ -79,25 +79,36 @@ class Speaking:
         scripts = (script for _, script in read_scripts(self.file, usual) if isinstance(script, Script))
         return next((script.language for script in scripts if script.language), usual)
 
-    def _speak_all(self, voices: Sequence[Voice], products: Products, rejects: list[Row]) -> Iterator[str]:
+    def _scripts(self, rejects: list[Row]) -> Iterator[Script]:
+        """Those that can be spoken, with ids that are distinct and safe as names of files."""
+        taken = Ledger()
+        for id, script in read_scripts(self.file, self.language):
+            if isinstance(script, Script) and script.language == self.language:
+                yield script.model_copy(update={"id": taken.unique(slug(id))})
+            else:
+                reason = script if isinstance(script, BadRow) else f"another language than {self.language}"
+                rejects.append({"id": id, "rejected": f"speak: {reason}"})
+
+    def _voices(self, scratch: Path) -> list[Voice]:
+        """With distinct names, since a name is all that tells a conversation's speakers apart."""
+        voices = voice_bank(self.bank, self.settings.bank_sources, scratch) if self.bank else self.engine.voices()
+        taken = Ledger()
+        return [replace(voice, name=taken.unique(voice.name)) for voice in voices]
+
+    def _speak_all(
+        self, scripts: Sequence[Script], voices: Sequence[Voice], products: Products, rejects: list[Row]
+    ) -> Iterator[str]:
         """The id of each script that has been spoken."""
-        taken, scripts = Ledger(), list(read_scripts(self.file, self.language))
-        for given, script in progress(scripts, "speaking", unit="scripts"):
+        for script in progress(scripts, "speaking", unit="scripts"):
             try:
-                if isinstance(script, BadRow):
-                    raise script
-                if script.language != self.language:
-                    raise BadRow(f"another language ({script.language}, and this run speaks {self.language})")
-                id = taken.unique(slug(given)).replace("~", "_")
-                script = script.model_copy(update={"id": id})
                 self._speak(script, cast(script, voices, self.run.seed), products)
-                yield id
+                yield script.id
             except BadRow as reason:
-                rejects.append({"id": given, "rejected": f"speak: {reason}"})
+                rejects.append({"id": script.id, "rejected": f"speak: {reason}"})
 
     def _speak(self, script: Script, voices: dict[str, Voice], products: Products) -> None:
         parts = [(turn.speaker, part) for turn in script.turns for part in in_parts(turn.text)]
-        chosen = {name: asdict(voice) | {"clip": voice.clip and voice.clip.name} for name, voice in voices.items()}
+        chosen = {name: asdict(voice) | {"origin": Path(voice.origin).name} for name, voice in voices.items()}
         key = digest(script.writer, parts, chosen, self.engine.title, self.settings.model, self.run.seed)
         if products.has(script.id, key):
             return
@@ -142,17 +153,15 @@ def _engine(settings: SpeakSettings, language: str) -> Engine:
 
     if settings.bank:
         raise PhoasrError("Piper has fixed voices and clones none. Leave out speak.bank, or change speak.engine.")
-    models: dict[Voice, tuple[str, int | None]]
-    models = {voice: (voice.name, None) for voice in USUAL_VOICES.get(language, ()) if not settings.voices}
-    for own in settings.voices:
-        name = Path(own.name).name + ("" if own.speaker is None else f"#{own.speaker}")
-        models[Voice(name, own.gender, own.age, own.license)] = own.name, own.speaker
-    if len(models) < 2:
+    voices = [
+        Voice(Path(own.name).name, own.gender, own.age, own.license, own.name, own.speaker) for own in settings.voices
+    ] or USUAL_VOICES.get(language, [])
+    if len(voices) < 2:
         raise PhoasrError(
             f"Piper needs two voices or more for the language {language}. Name them in speak.voices"
             + (", or set speak.engine=vieneu." if language == "vi" else ".")
         )
-    return Piper(models, language)
+    return Piper(voices, language)
 
 
 def in_parts(text: str) -> list[str]:

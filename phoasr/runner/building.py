@@ -9,6 +9,7 @@ from typing import Any
 
 from phoasr.core.build_record import RECORD_FILE, BuildRecord, DataFile, SourceRecord
 from phoasr.core.errors import PhoasrError
+from phoasr.core.privacy import without_paths
 from phoasr.core.progress import note, progress
 from phoasr.dataset_builders import Source
 from phoasr.dataset_builders.conversations.settings import STAGES
@@ -18,7 +19,6 @@ from phoasr.runner.devices import Devices
 from phoasr.runner.ingest import forget_damaged_shards
 from phoasr.runner.layout import Layout
 from phoasr.runner.planning import Job, Sources, check_models, plan_jobs, read_recipe, suggesting_light
-from phoasr.runner.privacy import without_paths
 from phoasr.runner.shards import cache_folder, list_files, refreshed
 from phoasr.runner.source_build import SourceBuild, start_builds
 from phoasr.runner.store import CARD_FILE, REPORT_FILE, Store
@@ -64,6 +64,8 @@ def build(
             each.run_steps(devices, chosen.build.extended)
             each.join(builds[:index])
             models |= each.cut_by
+        for each in builds:
+            each.keep_apart(builds)
         if decisions:
             apply_corrections(builds, decisions, devices)
         layout = Layout(builds, chosen.build, Subsets(builds) if chosen.build.region_subsets else None)

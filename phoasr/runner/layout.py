@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from phoasr.core.build_record import DataFile
+from phoasr.core.privacy import without_paths
 from phoasr.core.rows import COLUMNS, Row, digest, reject
 from phoasr.processors import Step
 from phoasr.recipes import BuildSettings
 from phoasr.runner.correcting import is_removed
-from phoasr.runner.privacy import without_paths
 from phoasr.runner.shards import (
     AUDIO_ONLY,
     AudioKind,

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from phoasr.core.errors import PhoasrError
-from phoasr.core.rows import Row
+from phoasr.core.rows import SPLITS, Row, speakers_of
 from phoasr.processors import Corpus, Step
 from phoasr.processors.balance import Balance
 from phoasr.processors.split import Split
@@ -36,6 +36,8 @@ class SourceBuild:
     fits: list[str] = field(default_factory=list)
     # Ids that an earlier source has too.
     clashing: frozenset[str] = frozenset()
+    # By id, the rows with a speaker whom another source has in another split.
+    crossing: dict[str, str] = field(default_factory=dict)
 
     def run_steps(self, devices: Devices, extended: str = "none") -> None:
         for names in PASSES:
@@ -65,10 +67,27 @@ class SourceBuild:
         self.fits.append(path)
         self.steps["split"] = split.model_copy(update={"fitted": store.read_json(path)})
 
+    def keep_apart(self, others: Sequence["SourceBuild"]) -> None:
+        """Conversations give way to the sources whose speakers they may have been made from."""
+        if not self.job.source.borrows_speakers or "split" not in self.steps:
+            return
+        places = {
+            (row["speaker"], placed[0])
+            for other in others
+            if not other.job.source.borrows_speakers
+            for row in each_row(other._cleaned(("id", "split", "speaker")))
+            if not (placed := other.place(row))[1]
+        }
+        for row in each_row(self._cleaned(("id", "split", "speaker", "words"))):
+            for split in set(SPLITS) - {self.place(row)[0]}:
+                if any((speaker, split) in places for speaker in speakers_of(row)):
+                    self.crossing[row["id"]] = "speaker is in another split of another source"
+
     def place(self, row: Row) -> tuple[str, str | None]:
         """A cleaned row's split, and the reason why it would leak there."""
-        split = self.steps.get("split")
-        return cast(Split, split).place(row) if split else (row["split"] or "train", None)
+        step = self.steps.get("split")
+        split, leak = cast(Split, step).place(row) if step else (row["split"] or "train", None)
+        return split, leak or self.crossing.get(row["id"])
 
     def public_id(self, shard: Shard, id: str) -> str:
         return shard.public_id(id) if id in self.clashing else id

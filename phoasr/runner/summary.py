@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from phoasr.core.build_record import BuildRecord, SourceRecord, StepRecord, Tally
+from phoasr.core.privacy import without_paths
 from phoasr.core.rows import Row, reason_kind
 from phoasr.processors import STEP_NAMES
-from phoasr.runner.privacy import without_paths
 from phoasr.runner.second_chances import CORRECTIONS
 from phoasr.runner.source_build import SourceBuild
 

@@ -36,6 +36,6 @@ def test_mixed_in_conversations_lose_the_rows_of_held_out_speakers(wav2vec2, dat
     pairs = {"fine": (0, 1), "validation": (0, 6), "test": (7, 1)}
     rows = [conversation(id, *(f"speaker-{number}" for number in pair)) for id, pair in pairs.items()]
     talks = write_dataset(tmp_path / "talks", train=rows)
-    data = checked(wav2vec2, dataset, mix={str(talks): 0.5}, streaming=streaming)
+    data = checked(wav2vec2, dataset, mix={str(talks): 0.5}, streaming=streaming, test_rows=0)
     assert ids(data.mixed[0][0]) == {"fine"}
     assert {row["id"] for row in data.set_aside() if "a speaker of" in row["rejected"]} == {"validation", "test"}

@@ -4,14 +4,17 @@ A CTC model marks a word with a few spikes somewhere inside it. Where the audio 
 and start at the edges of that pause. Where it does not, they meet in the dip just before the second word's first mark.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
 
 from phoasr.core.audio import SAMPLE_RATE, Samples, window_levels
 from phoasr.core.models.aligners.interface import Span
+from phoasr.core.rows import TIME_GRID
 
 Times = NDArray[np.float64]
 
@@ -30,6 +33,7 @@ _LONG, _BELOW_WORDS = 0.35, 12
 _BACK = 0.1
 # What a dip of one dB is worth against distance from there, in nats.
 _DIP = 0.06
+_FEWEST_DELAYS = 8
 
 
 class Loudness:
@@ -91,6 +95,14 @@ def onset_delays(marks: Sequence[Span | None], loudness: Loudness) -> list[float
             delays.append(float(mark.start - pause[1] + _ATTACK))
         end = mark.end
     return delays
+
+
+def usual_delay(delays: Sequence[float]) -> float:
+    """The median, if the whole of its 99% confidence interval lies more than a step of the grid from zero."""
+    delays, outside = sorted(delays), math.floor(len(delays) / 2 - 1.3 * math.sqrt(len(delays)))
+    if len(delays) < _FEWEST_DELAYS or (delays[outside] <= TIME_GRID and delays[-1 - outside] >= -TIME_GRID):
+        return 0.0
+    return round(median(delays), 2)
 
 
 def _divide(before: Span | None, after: Span | None, loudness: Loudness) -> tuple[float, float]:

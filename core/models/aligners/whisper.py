@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from phoasr.core.audio import Samples
 from phoasr.core.errors import BadRow
-from phoasr.core.models.aligners.extents import Loudness, onset_delays, real_extents
+from phoasr.core.models.aligners.extents import Loudness, onset_delays, real_extents, usual_delay
 from phoasr.core.models.aligners.grid import settle
 from phoasr.core.models.aligners.interface import READING_MARGIN, Alignment, Readings, Span, each_clip
 from phoasr.core.models.ctc_viterbi import best_path, build_graph, reading_prices
@@ -43,10 +43,13 @@ class _Word:
 
 @dataclass(frozen=True)
 class WhisperAligner:
-    """Times each word by where the alignment heads look as they predict it, and scores it by its probability."""
+    """Times each word by where the alignment heads look as they predict it, and scores it by its probability.
+
+    Without an `extra_delay`, it is measured on each group of clips, where they have enough pauses to show it.
+    """
 
     model: Whisper
-    extra_delay: float = 0.0
+    extra_delay: float | None = None
 
     def align(self, clips: Sequence[Samples], readings: Sequence[Readings], language: str) -> list[Alignment | BadRow]:
         groups = (slice(first, first + _GROUP) for first in range(0, len(clips), _GROUP))
@@ -56,17 +59,24 @@ class WhisperAligner:
         inquiries = [[partial(_read, self._spell(words), self.model.end)] for words in readings]
         texts = [words for (words,) in inquire(self.model, clips, inquiries, language, short_window=False)]
         tokens = [[token for word in words for token in word.tokens] for words in texts]
-        return each_clip(self._time, clips, readings, texts, self.model.cross_attention(clips, tokens, language))
+        inputs = clips, readings, texts, self.model.cross_attention(clips, tokens, language)
+        results = each_clip(partial(self._time, self.extra_delay or 0.0), *inputs)
+        delays = [delay for result in results if isinstance(result, Alignment) for delay in result.delays]
+        if self.extra_delay is None and (measured := usual_delay(delays)):
+            return each_clip(partial(self._time, measured), *inputs)
+        return results
 
     def _spell(self, words: Readings) -> Spellings:
         """No words at all where they might pass the model's limit."""
         spellings = [[self.model.tokens(f" {reading}") if reading else [] for reading in word] for word in words]
         return spellings if sum(max(map(len, word)) for word in spellings) <= self.model.max_tokens else []
 
-    def _time(self, clip: Samples, readings: Readings, words: list[_Word], attention: NDArray[np.float32]) -> Alignment:
+    def _time(
+        self, delay: float, clip: Samples, readings: Readings, words: list[_Word], attention: NDArray[np.float32]
+    ) -> Alignment:
         if not any(self._sounds(token) for word in words for token in word.tokens):
             raise BadRow("no words" if words else f"too much text for Whisper (over {self.model.max_tokens} tokens)")
-        loudness, lead = Loudness(clip), _LEAD - self.extra_delay
+        loudness, lead = Loudness(clip), _LEAD - delay
         focus = _focus(attention)
         quiet = _QUIET_WORD * (loudness.at(np.arange(len(focus)) * TIME_GRID + lead) < 0)
         scores = np.column_stack([focus - quiet[:, None], _INSIDE_WORD - quiet, np.full(len(focus), _NO_WORD)])
@@ -83,7 +93,7 @@ class WhisperAligner:
             marks.append(Span(times[0], times[-1] + TIME_GRID, word.score, word.reading) if len(times) else None)
         spans = settle(real_extents(marks, loudness), readings, loudness.seconds)
         # After a pause attention has no lead, since there is nothing earlier to hear.
-        delays = [delay - _LEAD for delay in onset_delays(marks, loudness)]
+        delays = [late - _LEAD for late in onset_delays(marks, loudness)]
         return Alignment(spans, fmean(word.score for word in words if word.tokens), delays)
 
     def _sounds(self, token: int) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
 from phoasr.core.audio import Samples
@@ -10,13 +9,16 @@ from phoasr.core.audio import Samples
 
 @dataclass(frozen=True)
 class Voice:
-    """One of an engine's own voices, or with a `clip` a person's voice to clone. `age` is in years."""
+    """`origin` is what the engine knows the voice by, or if it is `cloned`, the file of a clip. `age` is in years."""
 
     name: str
     gender: str | None = None
     age: float | None = None
     license: str | None = None
-    clip: Path | None = None
+    origin: str = ""
+    # Which one, in a model of many voices.
+    speaker: int | None = None
+    cloned: bool = False
 
 
 class Engine(Protocol):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -17,9 +17,12 @@ REPOSITORY = "rhasspy/piper-voices"
 # By language. Their cards say that they were trained on speech in the public domain.
 USUAL_VOICES = {
     "en": [
-        Voice("en_US-ljspeech-medium", "female", license="public-domain"),
-        Voice("en_US-john-medium", "male", license="public-domain"),
-        Voice("en_GB-cori-high", "female", license="public-domain"),
+        Voice(name, gender, license="public-domain", origin=name)
+        for name, gender in (
+            ("en_US-ljspeech-medium", "female"),
+            ("en_US-john-medium", "male"),
+            ("en_GB-cori-high", "female"),
+        )
     ]
 }
 
@@ -28,14 +31,14 @@ _PAUSE_SECONDS = 0.2
 
 
 class Piper:
-    """`models` has for each voice its model, as a name on the Hub or an `.onnx` file, and its speaker's number."""
+    """A voice's `origin` is its name on the Hub, or an `.onnx` file."""
 
     title = "Piper"
     license: str | None = "public-domain"
 
-    def __init__(self, models: Mapping[Voice, tuple[str, int | None]], language: str) -> None:
-        self._library, self._models = import_extra("piper", "piper"), models
-        for model, speaker in models.values():
+    def __init__(self, voices: list[Voice], language: str) -> None:
+        self._library, self._voices = import_extra("piper", "piper"), voices
+        for model, speaker in ((voice.origin, voice.speaker) for voice in voices):
             config = _files(model)[1]
             if (code := config.get("language", {}).get("family", language)) != language:
                 raise PhoasrError(f"The Piper voice {model} speaks {code}, not {language}. Change speak.voices.")
@@ -43,20 +46,19 @@ class Piper:
                 raise PhoasrError(f"The Piper voice {model} has no speaker {speaker}. They count from 0.")
 
     def voices(self) -> list[Voice]:
-        return list(self._models)
+        return self._voices
 
     def speak(self, voice: Voice, texts: Sequence[str], language: str, seed: int) -> list[Samples]:
         import onnxruntime
 
-        model, speaker = self._models[voice]
-        weights, config = _files(model)
+        weights, config = _files(voice.origin)
         # A session takes its seed when it is made. Optimising its graph would triple that time, and gains nothing.
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         onnxruntime.set_seed(seed)
         session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         piper = self._library.PiperVoice(session=session, config=self._library.PiperConfig.from_dict(config))
-        rate, style = piper.config.sample_rate, self._library.SynthesisConfig(speaker_id=speaker, volume=0.8)
+        rate, style = piper.config.sample_rate, self._library.SynthesisConfig(speaker_id=voice.speaker, volume=0.8)
         pause = np.zeros(round(_PAUSE_SECONDS * rate), np.float32)
         clips = []
         for text in texts:

@@ -30,10 +30,8 @@ class VieNeu:
             self._model: Any = library.Vieneu(backbone_repo=model, backend="auto" if remote_code else "onnx")
 
     def voices(self) -> list[Voice]:
-        names = [name for _, name in self._model.list_preset_voices()]
-        return [
-            Voice(name, self._model.get_preset_voice(name)["gender"] or None, license=self.license) for name in names
-        ]
+        genders = {name: self._model.get_preset_voice(name)["gender"] for _, name in self._model.list_preset_voices()}
+        return [Voice(name, gender or None, license=self.license, origin=name) for name, gender in genders.items()]
 
     def speak(self, voice: Voice, texts: Sequence[str], language: str, seed: int) -> list[Samples]:
         import torch
@@ -41,6 +39,6 @@ class VieNeu:
         # One of its engines samples with NumPy's global generator, and the other with PyTorch's.
         np.random.seed(seed)
         torch.manual_seed(seed)
-        who = {"ref_audio": voice.clip} if voice.clip else {"voice": voice.name}
+        who = {"ref_audio" if voice.cloned else "voice": voice.origin}
         clips = (self._model.infer(text, **who) for text in texts)
         return [resample(np.asarray(clip, np.float32), self._model.sample_rate) for clip in clips]

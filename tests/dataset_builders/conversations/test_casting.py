@@ -42,7 +42,7 @@ def test_the_bank_has_one_fitting_clip_of_each_training_speaker_of_the_named_sou
 
     bank = voice_bank(source, ["talks"], tmp_path)
     assert [(voice.name, voice.gender, voice.age) for voice in bank] == [("a", "female", 35), ("b", "female", 35)]
-    assert all(soundfile.info(voice.clip).duration == 4 for voice in bank)
+    assert all(soundfile.info(voice.origin).duration == 4 for voice in bank)
     assert [voice.name for voice in voice_bank(source, [], tmp_path)] == ["a", "b", "reader"]
     with pytest.raises(PhoasrError, match="has 1 speakers"):
         voice_bank(source, ["books"], tmp_path)

@@ -9,10 +9,11 @@ from phoasr import build, converse, open_source, score
 from phoasr.cli import main
 from phoasr.core import audio
 from phoasr.core.errors import PhoasrError
+from phoasr.core.rows import speakers_of
 from phoasr.dataset_builders.conversations.folder import Products
 from phoasr.dataset_builders.conversations.rttm import Stretch, read_rttm, rttm_text
 from phoasr.dataset_builders.conversations.timing import measure_gaps
-from support.builds import read_config, stamps
+from support.builds import NO_MODELS, read_config, stamps
 from support.conversations import GAP, WORD, contents, rows_in, strength, write_tones
 
 
@@ -128,6 +129,27 @@ def test_speakers_stay_in_their_splits(tmp_path):
     assert set(record.splits) == {"train", "test"}
     rejects = rows_in(tmp_path / "out", "rejects/mix.jsonl")
     assert {row["id"] for row in rejects if row["rejected"] == "mix: speaker is in test"} == {"s0-0", "s1-0"}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_in_one_build_with_their_clips_conversations_lose_the_held_out_speakers(tmp_path, order):
+    tones = write_tones(tmp_path / "tones", speakers=8, each=4, columns=lambda who, _: {"speaker": f"Cô {who}"})
+    mix(tones, tmp_path / "talks")
+    assert {len(line.split()) for file in tmp_path.rglob("*.rttm") for line in file.read_text().splitlines()} == {10}
+    build([tones, tmp_path / "talks"][::order], tmp_path / "data", settings=NO_MODELS)
+    rows = read_config(tmp_path / "data", "refined").values()
+    trained, held = (
+        {who for row in rows if (row["split"] == "train") == side for who in speakers_of(row)} for side in (1, 0)
+    )
+    assert held and not trained & held and any(row["source"] == "talks" for row in rows)
+    assert any("another split" in row["rejected"] for row in read_config(tmp_path / "data", "rejects").values())
+
+
+def test_a_build_is_mixed_as_its_own_files_are(tones, tmp_path):
+    build(tones, tmp_path / "data", settings=NO_MODELS | {"split.enabled": False, "expand.enabled": False})
+    for name, source in (("built", tmp_path / "data"), ("listed", tones)):
+        mix(source, tmp_path / name, conversations=2)
+    assert rows_in(tmp_path / "built") == rows_in(tmp_path / "listed")
 
 
 def test_bad_clips_are_set_aside_and_the_others_are_mixed(tmp_path):

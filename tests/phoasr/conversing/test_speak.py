@@ -71,12 +71,16 @@ def test_a_seed_repeats_whether_or_not_the_run_was_resumed(tmp_path):
     assert speak("resumed", 2) == whole and early < stamps(tmp_path / "resumed", "turns/*.flac")
     assert speak("resumed", 1, seed=1)["turns/talk-0-0001.flac"] != whole["turns/talk-0-0001.flac"]
     assert len(stamps(tmp_path / "resumed", "turns/*.flac")) == 4
+    with pytest.raises(PhoasrError, match="no script that can be spoken"):
+        speak("whole", 0)
+    assert len(stamps(tmp_path / "whole", "turns/*.flac")) == 8
 
 
 def test_one_call_runs_all_three_stages(tmp_path):
     with chat_server() as server:
-        settings = UNCHECKED | {"write.url": server.url, "write.conversations": 1}
-        made = converse(tmp_path, recipe="light", settings=settings)
+        settings = UNCHECKED | {"write.url": server.url, "write.conversations": 1, "source.local_only": True}
+        made = converse(tmp_path, recipe="light", settings=settings, limit=1)
+    assert made["mix"].local_only
     assert made["speak"]["kept"] == 4 and made["mix"].splits["train"].conversations == 1
     assert sum(row["text"].count("I think") for row in rows_in(tmp_path)) == 4
     assert b"127.0.0.1" not in b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())

@@ -84,7 +84,9 @@ def test_a_seed_repeats_and_a_stopped_run_asks_only_for_what_is_missing(server, 
 def test_a_passing_fault_costs_no_script(server, tmp_path, fault):
     server.first(fault, fault)
     assert len(write(tmp_path, server.url, conversations=1, timeout=0.5, retries=2)[1]) == 1
-    assert len(server.requests) == 4 and not rows_in(tmp_path, "rejects/write.jsonl")
+    assert not rows_in(tmp_path, "rejects/write.jsonl")
+    write(tmp_path, server.url, conversations=1)
+    assert len(server.requests) == 4
 
 
 @pytest.mark.parametrize(
@@ -120,6 +122,18 @@ def test_options_that_a_service_refuses_are_left_out_and_json_is_found_in_chatte
     server.answer = answer
     assert len(write(tmp_path, server.url)[1]) == 3
     assert set(server.requests[-1]) == {"model", "messages", "seed", "temperature"}
+
+
+def test_a_refusal_of_one_prompt_changes_no_other_request(server, tmp_path):
+    server.first(*[(400, "not this one")] * 3)
+    assert write(tmp_path, server.url, conversations=1, models="/srv/private/model")[1][0]["writer"] == "model"
+    assert "response_format" in server.requests[-1]
+
+
+def test_an_endpoint_that_always_fails_stops_the_run(server, tmp_path):
+    server.answer = lambda _: (500, "down")
+    with pytest.raises(PhoasrError, match=r"failed 8 times in a row.*down"):
+        write(tmp_path, server.url, conversations=100, retries=0)
 
 
 def test_a_wrong_key_or_address_stops_the_run_without_showing_the_key(server, tmp_path):

@@ -1,9 +1,9 @@
+from phoasr.core.privacy import without_paths
 from phoasr.dataset_builders import open_source
 from phoasr.processors import Expand
 from phoasr.recipes import load_recipe
 from phoasr.runner.keys import settings_key
 from phoasr.runner.planning import plan_jobs
-from phoasr.runner.privacy import without_paths
 from support.builds import speakers, write_corpus
 
 
