@@ -1,8 +1,10 @@
 """Simulated conversations: their gaps and their speed beside Lhotse's, and what a model gains from them."""
 
 import json
+import random
 import sys
 import tempfile
+from itertools import permutations, product
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +22,9 @@ from phoasr.dataset_builders.conversations.rttm import Stretch, read_rttm
 from phoasr.dataset_builders.conversations.timing import measure_gaps
 
 RTTM = sorted((DATA / "rttm").rglob("*.rttm"))
+HALVINGS = 5
 STEPS, SHARE = 150, 0.2
+CHANGE = "change of speaker"
 
 Recordings = list[list[Stretch]]
 
@@ -65,30 +69,38 @@ def joined(clips: list[Row], folder: Path) -> list[Row]:
 
 
 def gaps(clips: list[Row], folder: Path) -> None:
-    """Both simulators are fitted on every other file, and the rest are held out."""
-    fitting, held_out = RTTM[::2], RTTM[1::2]
-    phoasr.converse(
-        folder / "ours", "mix", _manifest(clips, folder), settings={"mix.rttm": fitting, "mix.conversations": 300}
-    )
-    theirs = [
-        sorted(Stretch(one.start, one.end, one.speaker) for one in meeting.supervisions)
-        for meeting in simulate(_cuts(clips), fitting, repeats=4)
-    ]
-    ours = read_rttm([folder / "ours"])
-    print(f"Turns of {np.mean([end - start for recording in ours for start, end, _ in recording]):.1f} s on average")
-    fitted, unseen = (_gaps(read_rttm(files)) for files in (fitting, held_out))
-    for kind, drawn in _gaps(ours).items():
-        lhotse = _gaps(theirs)[kind]
-        show(f"KS to the fitted gaps, {kind}, Lhotse", ks_2samp(lhotse, fitted[kind]).statistic)
-        show(f"KS to the fitted gaps, {kind}, phoasr", ks_2samp(drawn, fitted[kind]).statistic, at_most=0.1)
-        peer = ks_2samp(lhotse, unseen[kind]).statistic
-        show(f"KS to held-out gaps, {kind}, Lhotse", peer)
-        show(f"KS to held-out gaps, {kind}, phoasr", ks_2samp(drawn, unseen[kind]).statistic, at_most=peer)
-    shares = {"fitted": fitted, "held out": unseen, "Lhotse": _gaps(theirs), "phoasr": _gaps(ours)}
-    shares = {name: 100 * np.mean(own["change of speaker"] < 0) for name, own in shares.items()}
-    for name, share in shares.items():
-        show(f"Changes of speaker that overlap, {name}", share, "%")
-    show("  phoasr's distance from the fitted share", abs(shares["phoasr"] - shares["fitted"]), "points", at_most=5)
+    """Means over random halves of the files, and their other halves: recordings differ more than simulators do."""
+    manifest, cuts, trials = _manifest(clips, folder), _cuts(clips), []
+    for seed in range(HALVINGS):
+        files = random.Random(seed).sample(RTTM, len(RTTM))
+        for fitting, held_out in permutations([files[::2], files[1::2]]):
+            settings = {"mix.rttm": fitting, "mix.conversations": 150}
+            phoasr.converse(folder / "ours", "mix", manifest, seed=len(trials), settings=settings)
+            theirs = [
+                sorted(Stretch(one.start, one.end, one.speaker) for one in meeting.supervisions)
+                for meeting in simulate(cuts, fitting, repeats=2, seed=len(trials))
+            ]
+            sides = {"phoasr": read_rttm([folder / "ours"]), "Lhotse": theirs}
+            sides |= {"fitted": read_rttm(fitting), "held-out": read_rttm(held_out)}
+            trials.append({name: _gaps(recordings) for name, recordings in sides.items()})
+    print(f"Turns of {np.mean([cut.duration for cut in cuts]):.1f} s on average")
+    for kind, real in product(trials[0]["fitted"], ("fitted", "held-out")):
+        ours, peer = (
+            np.array([ks_2samp(trial[name][kind], trial[real][kind]).statistic for trial in trials])
+            for name in ("phoasr", "Lhotse")
+        )
+        show(f"KS to {real} gaps, {kind}, Lhotse", peer.mean())
+        label = f"KS to {real} gaps, {kind}, phoasr (closer in {sum(ours < peer)} of {len(trials)})"
+        show(label, ours.mean(), at_most=0.1 if real == "fitted" else peer.mean())
+    for name in ("Lhotse", "phoasr"):
+        shares = np.array([[np.mean(trial[side][CHANGE] < 0) for side in (name, "fitted")] for trial in trials])
+        distance = 100 * abs(np.diff(shares)).mean()
+        show(
+            f"Overlapping changes, {name}'s distance from the fitted share",
+            distance,
+            "points",
+            at_most=5 if name == "phoasr" else None,
+        )
 
 
 def speed(clips: list[Row], repeats: int, folder: Path) -> None:
@@ -129,7 +141,7 @@ def gain(build: Path, folder: Path) -> None:
 
 def _gaps(recordings: Recordings) -> dict[str, np.ndarray]:
     same, change = (np.array([gap.seconds for gap in kind]) for kind in measure_gaps(recordings))
-    return {"all": np.concatenate([same, change]), "same speaker": same, "change of speaker": change}
+    return {"all": np.concatenate([same, change]), "same speaker": same, CHANGE: change}
 
 
 def _manifest(rows: list[Row], folder: Path) -> Path:

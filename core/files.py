@@ -8,6 +8,7 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import tee
 from pathlib import Path
 from typing import IO, Any
 
@@ -47,6 +48,22 @@ def read_jsonl(path: str | Path) -> Iterator[dict[str, Any]]:
         if isinstance(record, BadRow):
             raise record
         yield record
+
+
+def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any] | BadRow]]:
+    """As `parse_json_lines`, for a file that may also be one JSON array or object. Its first line decides."""
+    lines, ahead = tee(read_lines(path))
+    first = next(filter(None, map(str.strip, ahead)), "")
+    del ahead
+    if not first.startswith("[") and first != "{":
+        yield from parse_json_lines(lines, path.name)
+        return
+    try:
+        document = json.loads("\n".join(lines), strict=False)
+    except (ValueError, RecursionError) as error:
+        raise BadRow(f"{path} is neither JSON lines nor a JSON array: {error}.") from error
+    for number, item in enumerate(document if isinstance(document, list) else [document], 1):
+        yield number, item if isinstance(item, dict) else BadRow(f"not a JSON object (item {number} of {path.name})")
 
 
 def parse_json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, Any] | BadRow]]:

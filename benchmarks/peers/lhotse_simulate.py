@@ -8,12 +8,12 @@ from lhotse import CutSet, SupervisionSet
 from lhotse.workflows.meeting_simulation import ConversationalMeetingSimulator
 
 
-def simulate(cuts: CutSet, rttm: list[Path], repeats: int = 1) -> CutSet:
-    np.random.seed(0)
+def simulate(cuts: CutSet, rttm: list[Path], repeats: int = 1, seed: int = 0) -> CutSet:
+    np.random.seed(seed)
     simulator = ConversationalMeetingSimulator()
     simulator.fit(SupervisionSet.from_rttm(rttm))
     sizes = {"num_speakers_per_meeting": [2, 3], "max_utterances_per_speaker": 8, "max_duration_per_speaker": 1000}
-    return simulator.simulate(cuts, num_repeats=repeats, **sizes)
+    return simulator.simulate(cuts, num_repeats=repeats, seed=seed, **sizes)
 
 
 if __name__ == "__main__":

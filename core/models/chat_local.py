@@ -27,11 +27,11 @@ class LocalChat:
     def __init__(self, model: str, batch_size: int) -> None:
         logging.disable_progress_bar()
         folder, device = model_folder(model), best_device()
+        # The fused CPU kernel for attention does not use the bfloat16 instructions.
+        options = {"dtype": fastest_dtype(device), "attn_implementation": "eager"} if device.type == "cpu" else {}
         with loading_as(model, "a language model"):
             self._tokenizer = AutoTokenizer.from_pretrained(folder, padding_side="left", trust_remote_code=False)
-            self._model = AutoModelForCausalLM.from_pretrained(
-                folder, dtype=fastest_dtype(device) if device.type == "cpu" else "auto", trust_remote_code=False
-            ).to(device)
+            self._model = AutoModelForCausalLM.from_pretrained(folder, trust_remote_code=False, **options).to(device)
         if not self._tokenizer.chat_template:
             raise PhoasrError(f"{model} has no chat template. Choose an instruction-tuned model in write.models.")
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token

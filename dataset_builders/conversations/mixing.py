@@ -103,7 +103,8 @@ class Conversation:
         return sounds
 
     def _row(self, piece: Piece) -> Row:
-        written, spoken, words, sources = [], [], [], []
+        sources: list[Row] = []
+        written, spoken, words = [], [], []
         for number, sounds in groupby(sorted(piece.sounds, key=attrgetter("turn", "word")), attrgetter("turn")):
             turn = self.turns[number]
             own = self._words(number, [sound.word for sound in sounds], piece.start) if turn.spans else []

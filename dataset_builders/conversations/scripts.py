@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from phoasr.core.errors import BadRow
-from phoasr.core.files import parse_json_lines, read_lines
+from phoasr.core.files import read_records
 from phoasr.core.text import SPEAKER_CHANGE, plain_words, tidy, unspeakable
 from phoasr.dataset_builders import spellings
 from phoasr.dataset_builders.conversations.settings import MOST_SPEAKERS, MOST_TURNS
@@ -92,7 +92,7 @@ def validated(kind: type[Model], values: Any) -> Model:
 
 def read_scripts(file: Path, language: str) -> Iterator[tuple[str, Script | BadRow]]:
     """Each line's id with its checked script, or with the reason that it has none."""
-    for number, values in parse_json_lines(read_lines(file), file.name):
+    for number, values in read_records(file):
         id = f"line-{number}"
         try:
             if isinstance(values, BadRow):

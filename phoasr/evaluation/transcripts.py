@@ -1,17 +1,16 @@
 """What is scored of a row, and reading it from JSON lines or SegLST."""
 
-import json
 import math
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, tee
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from phoasr.core.errors import PhoasrError
-from phoasr.core.files import parse_json_lines, read_lines
+from phoasr.core.files import read_records
 from phoasr.core.metrics.timing import TimedWord
 from phoasr.core.text import SPEAKER_CHANGE
 
@@ -106,18 +105,7 @@ def join(session: str, parts: Sequence[Transcript]) -> Transcript:
 
 
 def _file_rows(path: Path) -> Iterator[Any]:
-    # SegLST and JSON lines both come named `.json`, so the first line decides.
-    lines, ahead = tee(read_lines(path))
-    first = next(filter(None, map(str.strip, ahead)), "")
-    del ahead
-    if first.startswith("[") or first == "{":
-        try:
-            document = json.loads("\n".join(lines), strict=False)
-        except (ValueError, RecursionError) as error:
-            raise PhoasrError(f"{path} is neither JSON lines nor SegLST: {error}.") from error
-        yield from document if isinstance(document, list) else [document]
-        return
-    for _, row in parse_json_lines(lines, path.name):
+    for _, row in read_records(path):
         if isinstance(row, PhoasrError):
             raise PhoasrError(f"Cannot score {path}: {row}. Each line must be like {_EXAMPLE}.")
         yield row

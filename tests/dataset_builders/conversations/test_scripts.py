@@ -62,3 +62,5 @@ def test_a_users_file_needs_only_turns_and_a_bad_line_costs_one_script(tmp_path)
     (first, read), (_, broken), (last, shapeless) = read_scripts(tmp_path / "mine.jsonl", "vi")
     assert (first, read.language, [speaker.name for speaker in read.speakers]) == ("line-1", "vi", ["1", "2"])
     assert "not a JSON object" in str(broken) and last == "x" and "wrong shape (turns" in str(shapeless)
+    (tmp_path / "mine.json").write_text(json.dumps([{"Turns": turns}], indent=2))
+    assert list(read_scripts(tmp_path / "mine.json", "vi")) == [(first, read)]
