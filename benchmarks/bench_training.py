@@ -10,6 +10,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from faster_whisper import WhisperModel
 from transformers import pipeline
 
 from benchmarks import tuning
@@ -17,6 +18,7 @@ from benchmarks.clips import pipeline_words
 from benchmarks.harness import missed, seconds, show
 from benchmarks.peers import stock_trainers
 from benchmarks.tuning import TINY
+from phoasr import export
 from phoasr.core import audio
 from phoasr.core.loading import open_dataset
 from phoasr.core.metrics import mean_iou, n_wer, paired_test, ratio, word_f1
@@ -73,12 +75,12 @@ def default_run(folder: Path) -> None:
     rows = list(open_dataset(folder / "build").splits["test"])
     before, after = (stock_decoding(model, rows) for model in (TINY, str(folder / "ours")))
     for name, value in after.items():
-        targets = {"word F1": before[name], "90 s, words out for each word said": 0.9}
-        show(f"{name}, untuned {before[name]:.3f}", value, at_least=targets.get(name))
+        target = before[name] if name == "word F1" else 0.9 if "words out" in name else None
+        show(f"{name}, untuned {before[name]:.3f}", value, at_least=target)
 
 
 def stock_decoding(model: str, rows: list[Row]) -> dict[str, float]:
-    """Word times and long audio through `transformers.pipeline`."""
+    """Word times through `transformers.pipeline`, and long audio through that and faster-whisper."""
     device = best_device()
     recognise = pipeline("automatic-speech-recognition", model=model, device=device, dtype=fastest_dtype(device))
     greedy = {"language": "vi", "num_beams": 1}
@@ -88,15 +90,22 @@ def stock_decoding(model: str, rows: list[Row]) -> dict[str, float]:
     ]
     heard = list(map(pipeline_words, timed))
     count = int(np.searchsorted(np.cumsum([row["duration"] for row in rows]), 90)) + 1
-    whole = recognise(np.concatenate(clips[:count]), return_timestamps=True, generate_kwargs=greedy)["text"]
-    text = " ".join(row["text"] for row in rows[:count])
-    return {
+    long, text = np.concatenate(clips[:count]), " ".join(row["text"] for row in rows[:count])
+    with tempfile.TemporaryDirectory() as folder:
+        converted = WhisperModel(str(export(model, folder, "ctranslate2", quantization="int8")))
+        wholes = {
+            "pipeline": recognise(long, return_timestamps=True, generate_kwargs=greedy)["text"],
+            "faster-whisper": "".join(part.text for part in converted.transcribe(long, language="vi")[0]),
+        }
+    scores = {
         "word F1": word_f1(said, heard, "vi"),
         "word mIoU": mean_iou(said, heard, "vi"),
         "N-WER with word times": n_wer([row["text"] for row in rows], [result["text"] for result in timed], "vi"),
-        "90 s, N-WER": n_wer([text], [whole], "vi"),
-        "90 s, words out for each word said": len(plain_words(whole, "vi")) / len(plain_words(text, "vi")),
     }
+    for name, whole in wholes.items():
+        scores[f"90 s, {name}, N-WER"] = n_wer([text], [whole], "vi")
+        scores[f"90 s, {name}, words out for each said"] = len(plain_words(whole, "vi")) / len(plain_words(text, "vi"))
+    return scores
 
 
 def _show_speeds(name: str, peer: str, rows: list[Row], ours: float, stock: float, target: float) -> None:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +21,8 @@ NO_SPAN = (0, 0)
 WORD_TIMES_PROMPT = "[word times]"
 
 _SINGLE_SHARE = 0.1  # of windows: left with one clip, as users will give them
-_PROMPT_SHARE = 0.3  # of windows with segment times: long-form decoders pass earlier text
-_PROMPT_TOKENS = 48
+_PROMPT_SHARE = 0.6  # of windows with segment times: long-form decoders pass earlier text
+_PROMPT_TOKENS = 24, 223  # the fewest and the most
 _SEGMENT_FRAMES = 400  # a longer segment ends at its next mark of punctuation
 _LATEST_FIRST_FRAME = 50  # decoders allow no later first time
 _EDGE_FRAMES = 2
@@ -188,9 +188,8 @@ class Labeller:
 
     def _window(self, clips: list[Clip], form: Form, room: int, others: list[Clip], rng: np.random.Generator) -> Window:
         prompt = self.word_prompt if form is Form.WORDS else []
-        if form is Form.SEGMENTS and others and room > _PROMPT_TOKENS + 1 and rng.random() < _PROMPT_SHARE:
-            earlier = [token for clip in others[-3:] for word in clip.words for token in word.change + word.tokens]
-            prompt = [self.previous, *earlier[-_PROMPT_TOKENS:]]
+        if form is Form.SEGMENTS and others and room > _PROMPT_TOKENS[0] and rng.random() < _PROMPT_SHARE:
+            prompt = self._earlier_windows(others, min(room - 2, int(rng.integers(*_PROMPT_TOKENS))))
         samples = np.zeros(WINDOW_FRAMES * FRAME_SAMPLES, np.float32)
         window = Window(samples, [*prompt, *self.prefix(clips[0].language, form)], len(prompt) + 1)
         window.spans += [NO_SPAN] * (len(window.tokens) - window.first_target)
@@ -203,6 +202,17 @@ class Labeller:
             self._add_cut_segment(window, others[rng.integers(len(others))], offset)
         window.add(self.end)
         return window
+
+    def _earlier_windows(self, clips: list[Clip], length: int) -> list[int]:
+        """A prompt as long-form decoders pass it, with its times. Else a tuned model goes on from the last time."""
+        tokens: list[int] = []
+        offset = 0
+        for clip in takewhile(lambda _: len(tokens) < length, clips):
+            offset = (offset if offset >= clip.frames else WINDOW_FRAMES) - clip.frames
+            earlier = Window(clip.samples, [self.first_time], 1)
+            self._add_clip(earlier, clip, Form.SEGMENTS, offset)
+            tokens[:0] = earlier.tokens[1:]
+        return [self.previous, *tokens[-length:]]
 
     def _add_clip(self, window: Window, clip: Clip, form: Form, offset: int) -> None:
         segments = clip.segments(form)

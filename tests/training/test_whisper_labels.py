@@ -102,6 +102,14 @@ def test_a_segment_that_the_window_cuts_has_only_its_start(tiny):
     assert window.samples[-1] == 2
 
 
+def test_earlier_text_comes_with_its_times_as_long_form_decoders_pass_it(tiny):
+    labels = labeller(tiny, timestamp_share=0, segment_share=1)
+    clips = [clip(labels, 20, word, [(2, 19)]) for word in ("một", "hai")]
+    texts = {shown(tiny, labels.windows(clips, np.random.default_rng(seed))[0]) for seed in range(10)}
+    own = f"{START}<|1.00|> một<|19.00|><|endoftext|>"
+    assert texts == {own, f"<|startofprev|><|12.00|> hai<|29.00|>{own}"}
+
+
 def test_a_change_of_speaker_stays_in_the_label_and_needs_no_time(tiny):
     labels = labeller(tiny, timestamp_share=1)
     (window,) = labels.windows([clip(labels, 2, "Ai <sc> Tôi", [(0, 1), (1, 2)])], np.random.default_rng(0))
