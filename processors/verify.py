@@ -31,7 +31,7 @@ class Verify(ListeningStep):
     """
 
     name: ClassVar[str] = "verify"
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
     needs: ClassVar[tuple[str, ...]] = ("text",)
     writes: ClassVar[dict[str, pa.DataType]] = {
         "verify_score": pa.float64(),
@@ -108,7 +108,8 @@ class Verify(ListeningStep):
         from phoasr.core.judging.judge import Judge
         from phoasr.core.models.whisper import load_whisper
 
-        return Judge(load_whisper(self.model), language, self.window_is_short)
+        end_penalty = self._calibration.get("end_penalty", 0.0)
+        return Judge(load_whisper(self.model), language, self.window_is_short, end_penalty)
 
     def _by_likelihood(self, rows: list[Row], clips: list[Samples], language: str) -> list[str | None]:
         limit = self._calibration.get("limit", SHIPPED_LIMIT) if self.limit is None else self.limit

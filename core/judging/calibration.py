@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from phoasr.core.judging.wording import Said
 from phoasr.core.progress import progress
 
 if TYPE_CHECKING:
-    from phoasr.core.judging.judge import Judge
+    from phoasr.core.judging.judge import Judge, Verdict
 
 # Fitted with whisper-small on Vietnamese, at the default shares.
 SHIPPED_LIMIT = 7.5
@@ -29,6 +29,9 @@ _HEADROOM = 3.0
 _CLEARLY_OVER = 1.0
 # Rates this close differ by a decoy or two, which is no reason for a stricter limit.
 _NOISE = 0.005
+# Whisper readily ends at a whole clause. Where that lets cut transcripts pass, one of these is stricter with their ends
+# alone, where a lower limit would cost right transcripts with rare words.
+_END_PENALTIES = (0.0, 1.0, 2.0, 3.0)
 
 
 @dataclass
@@ -38,7 +41,10 @@ class _Decoy:
     said: list[Said]
     held_out: bool
     score: float = math.inf
-    judged: bool = False
+    verdict: "Verdict | None" = None
+
+    def score_with(self, end_penalty: float) -> float:
+        return self.verdict.score_with(end_penalty) if self.verdict else self.score
 
 
 def calibrate(
@@ -64,19 +70,19 @@ def calibrate(
         bar.update()
 
         fitting = [decoy for decoy in decoys if not decoy.held_out]
-        limit, attained, judged_up_to = start, True, -math.inf
+        limit, attained, end_penalty, judged_up_to = start, True, 0.0, -math.inf
         while limit > judged_up_to:
             _judge_close_ones(judge, clips, fitting, limit)
             judged_up_to = limit
-            limit, attained = fit_limit([(d.kind, d.score, scores[d.clip]) for d in fitting], shares)
+            limit, attained, end_penalty = best_fit(fitting, verdicts, shares)
         bar.update()
         if start > SHIPPED_LIMIT and not attained:
             return {"clips": len(clips)}
-        held_out = [decoy for decoy in decoys if decoy.held_out and scores[decoy.clip] <= limit]
-        _judge_close_ones(judge, clips, held_out, limit)
+        held_out = [one for one in decoys if one.held_out and verdicts[one.clip].score_with(end_penalty) <= limit]
+        _judge_close_ones(replace(judge, end_penalty=end_penalty), clips, held_out, limit)
     passed = {kind: [decoy.score <= limit for decoy in held_out if decoy.kind == kind] for kind in shares}
     measured = {kind: {"passed": sum(own), "of": len(own)} for kind, own in passed.items() if own}
-    return {"limit": limit, "attained": attained, "clips": len(clips), "decoys": measured}
+    return {"limit": limit, "end_penalty": end_penalty, "attained": attained, "clips": len(clips), "decoys": measured}
 
 
 def fit_limit(decoys: Sequence[tuple[str, float, float]], shares: Mapping[str, float]) -> tuple[float, bool]:
@@ -99,6 +105,19 @@ def fit_limit(decoys: Sequence[tuple[str, float, float]], shares: Mapping[str, f
     attained = bool(excess.min() == 0)
     close_enough = excess <= (0 if attained else excess.min() + _NOISE)
     return round(float(limits[close_enough.argmax(), 0]), 2), attained
+
+
+def best_fit(
+    decoys: Sequence[_Decoy], parents: Sequence["Verdict"], shares: Mapping[str, float]
+) -> tuple[float, bool, float]:
+    """`fit_limit` with the end penalty under which most transcripts pass, and the least of such penalties."""
+    fits = []
+    for penalty in _END_PENALTIES:
+        scores = [parent.score_with(penalty) for parent in parents]
+        limit, attained = fit_limit([(one.kind, one.score_with(penalty), scores[one.clip]) for one in decoys], shares)
+        fits.append((attained, sum(score <= limit for score in scores), -penalty, limit))
+    attained, _, penalty, limit = max(fits)
+    return limit, attained, abs(penalty)
 
 
 def _make_decoys(
@@ -140,10 +159,10 @@ def _look(
 
 def _judge_close_ones(judge: "Judge", clips: Sequence[Samples], decoys: list[_Decoy], limit: float) -> None:
     """Judge in full the decoys that might pass."""
-    groups = _by_clip([decoy for decoy in decoys if not decoy.judged and decoy.score <= limit + _CLEARLY_OVER])
+    groups = _by_clip([decoy for decoy in decoys if not decoy.verdict and decoy.score <= limit + _CLEARLY_OVER])
     verdicts = judge.verdicts(
         [clips[clip] for clip in groups], [[decoy.said for decoy in own] for own in groups.values()]
     )
     for own, own_verdicts in zip(groups.values(), verdicts, strict=True):
         for decoy, verdict in zip(own, own_verdicts, strict=True):
-            decoy.score, decoy.judged = verdict.score, True
+            decoy.score, decoy.verdict = verdict.score, verdict

@@ -24,15 +24,23 @@ _HESITATION_A_SECOND, _HESITATION_CAP, _ONE_BREATH_WORDS = 6.0, 3.5, 10
 
 @dataclass(frozen=True)
 class Verdict:
-    """`doubts` has the doubt about each word by its origin. `background` is what the whole transcript adds to each."""
+    """`doubts` has the doubt about each word by its origin. `background` is what the whole transcript adds to each.
+
+    `ending` is the doubt that the speech ends where the transcript does, which the last word's includes.
+    """
 
     doubts: dict[int, float]
     background: float = 0.0
+    ending: float = -math.inf
 
     @property
     def score(self) -> float:
         """Infinite for a transcript that is more than the model can take."""
         return round(max(self.doubts.values()) + self.background, 2) if self.doubts else math.inf
+
+    def score_with(self, end_penalty: float) -> float:
+        """The score if the judge had that much more of it."""
+        return max(self.score, round(self.ending + end_penalty + self.background, 2))
 
     def suspects(self, limit: float) -> list[int]:
         """The worst word of a transcript that fails, and any other that would fail in a clip of usual difficulty."""
@@ -44,9 +52,12 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Judge:
+    """`end_penalty` is added to the doubt about a transcript's end. Calibration sets it."""
+
     whisper: Whisper
     language: str
     short_window: bool
+    end_penalty: float = 0.0
 
     def verdicts(self, clips: Sequence[Samples], texts: Sequence[Sequence[list[Said]]]) -> list[list[Verdict]]:
         """A verdict on each of each clip's transcripts."""
@@ -82,13 +93,15 @@ class Judge:
         doubts: dict[int, float] = {}
         for word in words:
             origin = origins[min(word.expansion, len(origins) - 1)]
-            doubts[origin] = max(_doubt(word), doubts.get(origin, -math.inf))
+            doubt = _doubt(word) + (0 if word.text else self.end_penalty)
+            doubts[origin] = max(doubt, doubts.get(origin, -math.inf))
         # The more words there are, the likelier it is that a right one is misheard.
         allowance = _LENGTH * math.log(max(1, len(words) / _USUAL_WORDS))
         # Whisper smooths over stumbles and restarts. Pauses give them away, in a text short enough to need none.
         hesitation = min(_HESITATION_A_SECOND * pause_seconds, _HESITATION_CAP)
         hesitation *= min(1, _ONE_BREATH_WORDS / len(words)) ** 2
-        return Verdict(doubts, fmean(min(word.cost, _MEAN_COST_CAP) for word in words) + hesitation - allowance)
+        background = fmean(min(word.cost, _MEAN_COST_CAP) for word in words) + hesitation - allowance
+        return Verdict(doubts, background, _doubt(words[-1]) + self.end_penalty)
 
 
 def _pause_seconds(clip: Samples) -> float:

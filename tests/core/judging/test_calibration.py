@@ -1,4 +1,5 @@
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from phoasr.core.judging.calibration import fit_limit
+from phoasr.core.judging.calibration import best_fit, fit_limit
 from phoasr.core.judging.decoys import KINDS, spoil
+from phoasr.core.judging.judge import Verdict
 from phoasr.core.judging.wording import said_words, with_digits
 
 WORDS = ["mẹ", "của", "thảo", "nói", "một", "ba"]
@@ -54,3 +56,15 @@ def test_suspects_can_be_traced_to_the_written_words():
     )
     traced = {written: origin for (written, _), origin in zip(expansions, origins, strict=True)}
     assert (traced["2020"], traced["giá"], traced["rẻ"]) == (2, 8, 11)
+
+
+def test_cut_transcripts_that_pass_make_only_the_ends_stricter():
+    parents = [Verdict({0: score}, ending=2.0) for score in (3.0, 4.0, 5.0, 7.0)] * 25
+
+    def made(kind, score, ending):
+        verdict = Verdict({0: score}, ending=ending)
+        return [SimpleNamespace(kind=kind, clip=clip, score_with=verdict.score_with) for clip in range(100)]
+
+    shares = {"cut": 0.02, "added": 0.02}
+    assert best_fit(made("cut", 6.0, 6.0) + made("added", 9.0, 2.0), parents, shares) == (7.99, True, 2.0)
+    assert best_fit(made("cut", 12.0, 12.0) + made("added", 9.0, 2.0), parents, shares) == (8.99, True, 0.0)
