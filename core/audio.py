@@ -106,7 +106,11 @@ def window_levels(samples: Samples, rate: int = SAMPLE_RATE) -> Samples:
 
 def speech_level(samples: Samples, rate: int = SAMPLE_RATE) -> float:
     """The mean level in dBFS of the windows within 20 dB of the loud ones, so that pauses do not count."""
-    levels = window_levels(samples, rate)
+    return level_of_speech(window_levels(samples, rate))
+
+
+def level_of_speech(levels: Samples) -> float:
+    """`speech_level` from a clip's `window_levels`."""
     if not len(levels):
         return -120.0
     loud = np.sort(levels)[int(len(levels) * 0.98)]
@@ -119,11 +123,15 @@ def apply_gain(samples: Samples, decibels: float) -> Samples:
     return samples * np.float32(min(10 ** (decibels / 20), 10 ** (-1 / 20) / peak))
 
 
-def encode_flac(samples: Samples, rate: int = SAMPLE_RATE) -> bytes:
+def to_pcm(samples: Samples) -> NDArray[np.int16]:
+    scaled = samples * np.float32(32768)
+    return np.rint(scaled.clip(-32768, 32767, out=scaled), out=scaled).astype(np.int16)
+
+
+def encode_flac(samples: Samples | NDArray[np.int16], rate: int = SAMPLE_RATE) -> bytes:
     """16-bit FLAC."""
     buffer = io.BytesIO()
-    pcm = np.rint(np.clip(samples, -1, 32767 / 32768) * 32768).astype(np.int16)
-    soundfile.write(buffer, pcm, rate, format="FLAC")
+    soundfile.write(buffer, samples if samples.dtype == np.int16 else to_pcm(samples), rate, format="FLAC")  # type: ignore[arg-type]
     return buffer.getvalue()
 
 
@@ -145,6 +153,9 @@ def _sound_blocks(sound: soundfile.SoundFile, start: float) -> Iterator[Samples]
             sound.seek(min(round(start * sound.samplerate), sound.frames))
         while len(block := sound.read(_BLOCK_FRAMES, dtype="float32", always_2d=True)):
             yield block
+            # Each read ends with a seek, which in FLAC is slow.
+            if len(block) < _BLOCK_FRAMES:
+                return
     except soundfile.LibsndfileError as error:
         raise BadRow(f"broken audio ({error.error_string.rstrip('.')})") from error
 

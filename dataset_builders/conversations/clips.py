@@ -1,15 +1,15 @@
 """The clips of a source that can be turns. They wait on disk, so that memory does not grow with their audio."""
 
+import os
+import pickle
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from phoasr.core.errors import BadRow
 from phoasr.core.progress import progress
 from phoasr.core.rows import COLUMNS, Row, speakers_of
 from phoasr.core.text import SPEAKER_CHANGE
-from phoasr.dataset_builders.conversations.journal import Journal
 from phoasr.dataset_builders.conversations.turns import check_word_times
 from phoasr.dataset_builders.ledger import Ledger
 from phoasr.dataset_builders.source import Source
@@ -24,14 +24,32 @@ class _Label(NamedTuple):
     recording: str | None
 
 
+class _Shelf:
+    """Values that wait in a file."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._places: dict[str, int] = {}
+
+    def put(self, id: str, value: Any) -> None:
+        self._places[id] = self._file.seek(0, os.SEEK_END)
+        pickle.dump(value, self._file)
+
+    def get(self, id: str) -> Any:
+        if id not in self._places:
+            return None
+        self._file.seek(self._places[id])
+        return pickle.load(self._file)
+
+
 class Clips:
     """`outside` says whether any audio lay outside its manifest's folder, and so may not be published."""
 
-    def __init__(self, source: Source, scratch: Path, needs_word_times: bool) -> None:
+    def __init__(self, source: Source, scratch: BinaryIO, needs_word_times: bool) -> None:
         self.rejects: list[Row] = []
         self.outside = False
         self._source, self._taken = source, Ledger()
-        self._stored, self._audio = Journal(scratch / "rows.sqlite"), Journal(scratch / "audio.sqlite")
+        self._stored, self._audio = _Shelf(scratch), _Shelf(scratch)
         self._embedded: set[str] = set()
         self._labels: dict[str, _Label] = {}
         self._names: dict[tuple[str, str], str] = {}
@@ -53,11 +71,11 @@ class Clips:
         wanted = self._embedded.intersection(ids)
         for row in progress(self._source.rows(), "reading audio") if wanted else ():
             if row["id"] in wanted:
-                self._audio.put(row["id"], None, row["audio"]["bytes"])
+                self._audio.put(row["id"], row["audio"]["bytes"])
 
     def row(self, id: str) -> Row:
         row = self._stored.get(id)
-        return row | {"audio": {"bytes": self._audio.content(id), "path": row["audio"]}}
+        return row | {"audio": {"bytes": self._audio.get(id), "path": row["audio"]}}
 
     def by_recording(self) -> dict[str, list[str]]:
         """The ids of each recording's clips, in order."""
@@ -97,16 +115,19 @@ class Clips:
             )
 
     def _add(self, row: Row, needs_word_times: bool) -> None:
-        speakers = speakers_of(row)
+        in_words = speakers_of({"words": row["words"]})
+        named = row["speaker"] or next(iter(in_words), None)
         if not row["text"]:
             raise BadRow("no text")
         if row.get("span") or row.get("cues"):
             raise BadRow("a part of a recording, which `phoasr build` must cut first")
-        if len(speakers) != 1 or SPEAKER_CHANGE in row["text"]:
-            raise BadRow("several speakers" if speakers else "no speaker is named")
+        if len(in_words) > 1 or SPEAKER_CHANGE in row["text"]:
+            raise BadRow("several speakers")
+        if not named:
+            raise BadRow("no speaker is named")
         if row["words"] or needs_word_times:
             check_word_times(row)
-        speaker, sound = self._name(row["source"], speakers.pop()), row["audio"] or {}
+        speaker, sound = self._name(row["source"], named), row["audio"] or {}
         stored = {column: row[column] for column in COLUMNS} | {"speaker": speaker, "audio": sound.get("path")}
         self._stored.put(row["id"], stored)
         if sound.get("bytes") is not None:

@@ -16,17 +16,14 @@ class Journal:
         self._run("PRAGMA journal_mode = TRUNCATE")
         # This survives a kill. Waiting for the disk at each entry would take longer than mixing a conversation.
         self._run("PRAGMA synchronous = OFF")
-        self._run("CREATE TABLE IF NOT EXISTS entries (name TEXT PRIMARY KEY, value TEXT, content BLOB)")
+        self._run("CREATE TABLE IF NOT EXISTS entries (name TEXT PRIMARY KEY, value TEXT)")
 
-    def put(self, name: str, value: Any, content: bytes | None = None) -> None:
-        self._run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", name, json.dumps(value), content)
+    def put(self, name: str, value: Any) -> None:
+        self._run("INSERT OR REPLACE INTO entries VALUES (?, ?)", name, json.dumps(value))
 
     def get(self, name: str) -> Any:
         found = self._run("SELECT value FROM entries WHERE name = ?", name)
         return json.loads(found[0][0]) if found else None
-
-    def content(self, name: str) -> bytes | None:
-        return next(iter(self._run("SELECT content FROM entries WHERE name = ?", name)), [None])[0]
 
     def remove(self, name: str) -> None:
         self._run("DELETE FROM entries WHERE name = ?", name)

@@ -8,12 +8,14 @@ from operator import attrgetter
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from phoasr.core import audio
-from phoasr.core.audio import Samples
+from phoasr.core.errors import BadRow
 from phoasr.core.licenses import strictest
-from phoasr.core.rows import TIME_GRID, Row, Word, on_grid
+from phoasr.core.rows import TIME_GRID, Row, Word, on_grid, stable_rank
 from phoasr.core.text import SPEAKER_CHANGE, normalize
+from phoasr.dataset_builders.conversations.clips import set_aside
 from phoasr.dataset_builders.conversations.cutting import Piece, Sound, cut
 from phoasr.dataset_builders.conversations.placing import place
 from phoasr.dataset_builders.conversations.rooms import reverberate, room_responses
@@ -21,6 +23,8 @@ from phoasr.dataset_builders.conversations.rttm import Stretch, rttm_text
 from phoasr.dataset_builders.conversations.settings import MixSettings
 from phoasr.dataset_builders.conversations.timing import Timing
 from phoasr.dataset_builders.conversations.turns import STEP_SAMPLES, Turn
+
+ALONE = "no other speaker is left to talk to"
 
 # Steps of silence before the first turn and after the last.
 _EDGE = 15
@@ -39,7 +43,7 @@ class Conversation:
     id: str
     turns: Sequence[Turn]
     starts: list[int]
-    samples: Samples
+    samples: NDArray[np.int16]
 
     @classmethod
     def mix(
@@ -55,7 +59,7 @@ class Conversation:
             part = mixed[start * STEP_SAMPLES :][: len(heard)]
             part += heard[: len(part)] * np.float32(gains[turn.speaker])
         # This lowers the whole conversation if its peak would clip.
-        return cls(id, turns, starts, audio.apply_gain(mixed, 0))
+        return cls(id, turns, starts, audio.to_pcm(audio.apply_gain(mixed, 0)))
 
     def stretches(self) -> list[Stretch]:
         return [
@@ -140,6 +144,33 @@ class Conversation:
             )
             for place in places
         ]
+
+
+@dataclass(frozen=True)
+class Mixer:
+    timing: Timing
+    settings: MixSettings
+    seed: int
+
+    def __call__(self, id: str, clips: list[Row]) -> tuple[dict[str, bytes], list[Row]]:
+        """A conversation's files by their paths, and its rows, among them the clips that could not be used."""
+        turns, rejects = [], []
+        for clip in clips:
+            try:
+                turns.append(Turn.of(clip))
+            except BadRow as reason:
+                rejects.append(set_aside(clip, str(reason)))
+        if len({turn.speaker for turn in turns}) < 2:
+            return {}, rejects + [set_aside(turn.row, ALONE) for turn in turns]
+        rng = np.random.default_rng(stable_rank(self.seed, id))
+        conversation = Conversation.mix(id, turns, self.timing, self.settings, rng)
+        files = {f"conversations/{id}{suffix}": content for suffix, content in conversation.whole_files().items()}
+        rows = conversation.rows(self.settings.max_seconds)
+        for row in rows:
+            if "audio" in row:
+                name = f"clips/{row['id']}.flac"
+                files[name], row["audio"] = row["audio"], name
+        return files, rows + rejects
 
 
 def _seconds(steps: int) -> float:

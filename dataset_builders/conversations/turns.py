@@ -34,9 +34,10 @@ class Turn:
     @classmethod
     def of(cls, row: Row) -> Self:
         samples = audio.load_clip(row["audio"])
-        if not np.isfinite(samples).all():
+        levels = audio.window_levels(samples)
+        if not np.isfinite(levels).all():
             raise BadRow("broken audio (samples that are not numbers)")
-        levels, level = audio.window_levels(samples), audio.speech_level(samples)
+        level = audio.level_of_speech(levels)
         spans = [_steps(word["start"], word["end"], len(levels)) for word in row["words"] or []]
         if spans:
             start, end = _with_edges(spans[0][0], spans[-1][1], (levels > level - _QUIET).tolist())

@@ -1,49 +1,34 @@
 """The stage `mix`: spoken scripts, or real clips, become conversations and training rows."""
 
+import sys
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
 
 from phoasr.conversing.run import SPOKEN_BUILD, Run, kept_any, rejects_of
-from phoasr.core.errors import BadRow, PhoasrError
+from phoasr.core.errors import PhoasrError
 from phoasr.core.licenses import strictest
 from phoasr.core.progress import note, progress
-from phoasr.core.rows import Row, digest, stable_rank
+from phoasr.core.rows import Row, digest
 from phoasr.dataset_builders import Source, open_source
-from phoasr.dataset_builders.conversations.clips import Clips, set_aside
+from phoasr.dataset_builders.conversations.clips import Clips
 from phoasr.dataset_builders.conversations.folder import Products
-from phoasr.dataset_builders.conversations.mixing import Conversation
+from phoasr.dataset_builders.conversations.mixing import ALONE, Mixer
 from phoasr.dataset_builders.conversations.ordering import deal
 from phoasr.dataset_builders.conversations.record import RECORD_FILE, ROWS_FILE, Amount, ConversationRecord
 from phoasr.dataset_builders.conversations.rooms import acoustics
 from phoasr.dataset_builders.conversations.rttm import read_rttm
 from phoasr.dataset_builders.conversations.timing import Timing, shipped_timing
-from phoasr.dataset_builders.conversations.turns import Turn
 from phoasr.runner.planning import open_job
-from phoasr.runner.workers import core_count, in_order
+from phoasr.runner.workers import Pool, Process, WorkerDied, core_count, in_order
 
 # Raise this when the same clips and settings give another conversation.
 _VERSION = 1
 _ALIGNED_BUILD = "aligned"
-_ALONE = "no other speaker is left to talk to"
-
-
-class _Order(NamedTuple):
-    """A conversation to make. `key` changes with anything that it depends on."""
-
-    id: str
-    key: str
-    rows: list[Row]
-
-
-class _Made(NamedTuple):
-    order: _Order
-    files: dict[str, bytes]
-    rows: list[Row]
 
 
 class Simulation:
@@ -60,7 +45,7 @@ class Simulation:
         folder, recipe = self.run.folder, self.run.recipe
         source, rejects = self._with_word_times(self.source) if self.source else (self._spoken(), [])
         products = Products(folder, "mix")
-        with folder.scratch() as scratch:
+        with tempfile.TemporaryFile(dir=folder.work) as scratch:
             clips = Clips(source, scratch, needs_word_times=bool(recipe.steps(None, ["align"])))
             if plans := self._dealt(clips) if self.source else clips.by_recording():
                 (folder.path / RECORD_FILE).unlink(missing_ok=True)
@@ -96,7 +81,7 @@ class Simulation:
         groups = clips.by_speaker()
         dealt = deal(list(groups.values()), self.timing.stay, self.settings, self.run.seed)
         if self.settings.conversations is None or not dealt:
-            clips.set_aside_others({id for ids in dealt for id in ids}, _ALONE)
+            clips.set_aside_others({id for ids in dealt for id in ids}, ALONE)
         if dealt and all(len(speakers) < 2 for (split, _), speakers in groups.items() if split == "train"):
             note(
                 "None of these conversations is for training: speakers stay in their splits, and train has fewer than "
@@ -110,30 +95,13 @@ class Simulation:
         keys = {id: digest(common, ids) for id, ids in plans.items()}
         left = [id for id in plans if not products.has(id, keys[id])]
         clips.fetch_audio(clip for id in left for clip in plans[id])
-        orders = (_Order(id, keys[id], list(map(clips.row, plans[id]))) for id in left)
-        # Decoding and encoding take most of the time, and let other threads run.
-        made = in_order(self._mix, orders, core_count(), ahead=2 * core_count())
-        for order, files, rows in progress(made, "mixing", total=len(left), unit="conversations"):
-            products.save(order.id, order.key, files, rows)
-
-    def _mix(self, order: _Order) -> _Made:
-        turns, rejects = [], []
-        for row in order.rows:
-            try:
-                turns.append(Turn.of(row))
-            except BadRow as reason:
-                rejects.append(set_aside(row, str(reason)))
-        if len({turn.speaker for turn in turns}) < 2:
-            return _Made(order, {}, rejects + [set_aside(turn.row, _ALONE) for turn in turns])
-        rng = np.random.default_rng(stable_rank(self.run.seed, order.id))
-        conversation = Conversation.mix(order.id, turns, self.timing, self.settings, rng)
-        files = {f"conversations/{order.id}{suffix}": content for suffix, content in conversation.whole_files().items()}
-        rows = conversation.rows(self.settings.max_seconds)
-        for row in rows:
-            if "audio" in row:
-                name = f"clips/{row['id']}.flac"
-                files[name], row["audio"] = row["audio"], name
-        return _Made(order, files, rows + rejects)
+        orders = ((id, list(map(clips.row, plans[id]))) for id in left)
+        count = min(core_count(), len(left) or 1)
+        with closing(Pool([Process(fork=sys.platform == "linux") for _ in range(count)])) as pool:
+            mix = partial(_mix_in, pool, Mixer(self.timing, self.settings, self.run.seed))
+            made = zip(left, in_order(mix, orders, 2 * count, ahead=4 * count), strict=True)
+            for id, (files, rows) in progress(made, "mixing", total=len(left), unit="conversations"):
+                products.save(id, keys[id], files, rows)
 
     def _finish(
         self, ids: list[str], products: Products, rejects: list[Row], credit: str, local_only: bool
@@ -169,3 +137,10 @@ class Simulation:
         )
         folder.write(RECORD_FILE, [record.model_dump_json(indent=1).encode()])
         return record
+
+
+def _mix_in(pool: Pool, mixer: Mixer, order: tuple[str, list[Row]]) -> tuple[dict[str, bytes], list[Row]]:
+    try:
+        return pool.call(mixer, *order)
+    except WorkerDied:
+        raise PhoasrError(f"Mixing {order[0]} crashed. Run it again, or mix a build, whose audio is sound.") from None
