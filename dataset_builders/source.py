@@ -40,7 +40,7 @@ class Source:
     url: str | None = None
     commit: str | None = None
     local_only: bool = False
-    # Settings of steps that suit this kind of source, for where a recipe says nothing.
+    # Settings of steps that suit this kind of source, where a recipe says nothing about this one.
     step_defaults: dict[str, Any] = field(default_factory=dict)
     # Whether its speakers are those of other sources, under the same names.
     borrows_speakers: bool = False

@@ -61,6 +61,14 @@ class Corrections(_Strict):
                 return f"{column} removed"
         return None
 
+    def removed_among(self, speakers: Iterable[str]) -> bool:
+        """Whether any source's speaker of one of these names is removed."""
+        return any(_key(None, speaker)[1] in self._removed_names for speaker in speakers)
+
+    @cached_property
+    def _removed_names(self) -> set[str]:
+        return {name for _, name in self._groups["speaker"]}
+
     @model_validator(mode="after")
     def _one_decision_each(self) -> Self:
         for clip in self.clips:

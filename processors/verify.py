@@ -51,6 +51,8 @@ class Verify(ListeningStep):
     cut_share: float = Field(0.03, ge=0, le=1)
     # The highest score that passes. Setting it, for example from the report, takes the place of calibration.
     limit: float | None = None
+    # With `limit`, the further doubt about a transcript's end that calibration found, if any.
+    end_penalty: float = Field(0.0, ge=0)
     calibration_clips: int = Field(200, ge=1)
     seed: int = 0
     # For the `wer` judge.
@@ -89,6 +91,8 @@ class Verify(ListeningStep):
             for kind, count in calibration["decoys"].items()
         )
         note = f"Limit {calibration['limit']:g}, calibrated on {calibration['clips']} clips."
+        if penalty := calibration.get("end_penalty"):
+            note += f" The ends of transcripts were judged with an end_penalty of {penalty:g}."
         if not calibration["attained"]:
             note += " No useful limit attains the shares that were asked for; this one comes closest."
         return [*super().notes(), f"{note} Separate decoys that pass: {rates}."]
@@ -108,7 +112,7 @@ class Verify(ListeningStep):
         from phoasr.core.judging.judge import Judge
         from phoasr.core.models.whisper import load_whisper
 
-        end_penalty = self._calibration.get("end_penalty", 0.0)
+        end_penalty = self._calibration.get("end_penalty", self.end_penalty)
         return Judge(load_whisper(self.model), language, self.window_is_short, end_penalty)
 
     def _by_likelihood(self, rows: list[Row], clips: list[Samples], language: str) -> list[str | None]:

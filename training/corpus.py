@@ -45,6 +45,10 @@ class Corpus:
         if self.share != 0:
             yield from label_rows(self.splits["train"])
 
+    def can_score(self, split: str) -> bool:
+        rows = label_rows(self.splits[split]) if split in self.splits else ()
+        return any(row.get("text_origin") != "synthetic" for row in rows)
+
     def examples(self, split: str, task: Task, held_out: Iterable[str] = ()) -> Examples:
         """Conversations are often made from the main dataset's own speakers, so those in `held_out` are left out."""
         examples = Examples.checked(self.splits[split], task, training=split == "train")
@@ -81,15 +85,16 @@ class Data:
             train, validation, by_group = train.hold_out(task.settings.validation_rows)
             unit = "whole speakers or recordings" if by_group else "single rows, so their speakers may be in both"
             note(f"{main.name} has no validation split. Holding out {len(validation):,} training rows: {unit}.")
-        tests = {} if "test" in main.splits else {main.name: ("validation", validation)}
+        tests = {} if main.can_score("test") else {main.name: ("validation", validation)}
         for corpus in corpora if task.settings.test_rows else []:
             # A dataset that is not trained on can be scored on any split.
             for split in ("test", "validation", "train") if corpus.share == 0 else ("test", "validation"):
-                if split in corpus.splits and corpus.name not in tests:
+                if corpus.name not in tests and corpus.can_score(split):
                     tests[corpus.name] = split, corpus.examples(split, task)
 
         def held_out() -> Iterator[str]:
-            yield from validation.speakers()
+            for examples in (validation, *(examples for _, examples in tests.values())):
+                yield from examples.speakers()
             for row in label_rows(main.splits["test"], also="words") if "test" in main.splits else ():
                 yield from speakers_of(row)
 

@@ -11,7 +11,7 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoTokenizer, ParakeetTokenizer, Wav2Vec2CTCTokenizer
 
-from phoasr.core.text import strip_accents
+from phoasr.core.text import SPEAKER_CHANGE, strip_accents
 
 _BLANK, _UNKNOWN, _SEPARATOR = "<pad>", "<unk>", "|"
 _MOST_UNKNOWN = 1e-4  # of the data's letters, for the checkpoint's vocabulary to count as fitting
@@ -80,4 +80,7 @@ def new_head(old_head: Any, tokenizer: Any, old_tokenizer: Any | None) -> Any:
         source = next((old[form] for form in (token, cased(token), cased(strip_accents(token))) if form in old), None)
         if source is not None and source < len(old_head.weight):
             head.weight[index], head.bias[index] = old_head.weight[source], old_head.bias[source]
+        elif token == SPEAKER_CHANGE:
+            # So that a model which gains only this token starts by writing what it did.
+            head.weight[index], head.bias[index] = 0, 0
     return head

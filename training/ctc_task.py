@@ -59,6 +59,9 @@ class CtcTask(SpeechTask):
         if hasattr(self.model, "freeze_feature_encoder"):
             self.model.freeze_feature_encoder()
 
+    def scores_as_base(self) -> bool:
+        return self._keeps_vocabulary
+
     def check(self, row: Row, *, training: bool) -> None:
         super().check(row, training=training)
         if not training:
@@ -126,10 +129,11 @@ class CtcTask(SpeechTask):
         else:
             self.processor = ctc_letters.new_tokenizer(letters)
             note(f"The model gets a new vocabulary of {len(letters)} letters: {''.join(sorted(letters))}")
+        self._keeps_vocabulary = self.processor is own
         added = has_turns and SPEAKER_CHANGE not in self.processor.get_vocab()
         if added:
             self.processor.add_tokens([AddedToken(SPEAKER_CHANGE, lstrip=True, rstrip=True, normalized=False)])
-        if added or self.processor is not own:
+        if added or not self._keeps_vocabulary:
             head = ctc_letters.new_head(self.model.get_submodule(head_name), self.processor, own)
             self.model.set_submodule(head_name, head)
             self.model.config.update({"vocab_size": len(self.processor), "pad_token_id": self.processor.pad_token_id})

@@ -132,7 +132,13 @@ class Learner:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.task.load_state_dict(state["weights"], strict=False)
+        try:
+            self.task.load_state_dict(state["weights"], strict=False)
+        except RuntimeError as error:
+            raise PhoasrError(
+                "The unfinished run has weights of other shapes, so it cannot go on with this phoasr. "
+                "Its best model so far stays usable; train in a new --out."
+            ) from error
         self._optimizer.load_state_dict(state["optimizer"])
         if self.accelerator.scaler and state["scaler"]:
             self.accelerator.scaler.load_state_dict(state["scaler"])

@@ -109,7 +109,7 @@ class Run:
             self.learner.restore(state["learner"])
             self.history = History(**state["history"])
             self._note(f"Resuming after step {len(self.history.losses):,}.")
-        elif self.settings.test_rows and not self.task.new_modules:
+        elif self.settings.test_rows and self.task.scores_as_base():
             self.history.base = self._test(self.task.model, "scoring the base model")
         if self._main:
             self.folder.save_set_aside(self.data.set_aside())

@@ -46,12 +46,16 @@ class Task(torch.nn.Module):
     processor: Any  # whatever is saved beside it
     learning_rate: float  # the peak rate for all weights, unless the settings give one
     languages: list[str]  # of the training rows, the commonest first; the loop sets this after the checks
-    new_modules: tuple[str, ...] = ()  # untrained parts of `model`; with any, the base model is not scored
+    new_modules: tuple[str, ...] = ()  # untrained parts of `model`
 
     def __init__(self, settings: Any, labels: Iterable[Row]) -> None:
         """`labels` are the training rows without audio and word times, for building a vocabulary."""
         super().__init__()
         self.settings = settings
+
+    def scores_as_base(self) -> bool:
+        """Whether `model`, before training, answers as the base model does."""
+        return not self.new_modules
 
     @classmethod
     def prepare(cls, split: Any, settings: Any) -> Any:

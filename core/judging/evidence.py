@@ -150,12 +150,13 @@ def _respell(
     return {place: spelling for place, (_, spelling) in best.items()}
 
 
-def _sound_alike(word: str, heard: str) -> bool:
-    """`Basle` and `Basel` do. A word and the same with another ending do not."""
-    ours, theirs = (re.sub(r"[aeiouy]|[^a-z]|(.)(?=\1)", "", text.lower()) for text in (word, heard))
-    if min(len(ours), len(theirs)) < _FEWEST_CONSONANTS or ours[-1] != theirs[-1] or not (word + heard).isascii():
+def sound_alike(word: str, heard: str) -> bool:
+    """`Basle` and `Basel` do. A word and the same with a prefix or another ending do not."""
+    word, heard = word.lower(), heard.lower()
+    ours, theirs = (re.sub(r"[aeiouy]|[^a-z]|(.)(?=\1)", "", text) for text in (word, heard))
+    if min(len(ours), len(theirs)) < _FEWEST_CONSONANTS or not (word + heard).isascii():
         return False
-    return Levenshtein.normalized_similarity(ours, theirs) >= _ALIKE
+    return (word[0], ours[-1]) == (heard[0], theirs[-1]) and Levenshtein.normalized_similarity(ours, theirs) >= _ALIKE
 
 
 def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inquiry[None]:
@@ -175,7 +176,7 @@ def _try_repairs(whisper: Whisper, words: list[Evidence], language: str) -> Inqu
     for place in before:
         word, following = words[place], _joined(words[place + 1 : place + 2])
         if len(word.tokens) > 1 and not tone_variants(word.text.lower(), language):
-            word.sounds_alike = _sound_alike(word.text, whisper.text(heard.get(place, [])))
+            word.sounds_alike = sound_alike(word.text, whisper.text(heard.get(place, [])))
         # A word's own rival can be the word with another ending or spelling, which is no word to insert.
         if whisper.text(heard.get(place, [])).lower() not in ("", word.text.lower()):
             same = whisper.tokens(" " + word.text.lower()) if place == 0 else word.tokens

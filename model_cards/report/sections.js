@@ -92,7 +92,9 @@ function limitSlider(setting, surveys) {
     const [, , , rows, seconds] = addUp(passed);
     const change = rows === passingRows ? "as many as" : `${number(Math.abs(rows - passingRows))} ${rows > passingRows ? "more" : "fewer"} than`;
     const amount = el("b", {}, `${count(rows, "clip")}, ${time(seconds)}`);
-    const option = el("code", {}, `--set verify.${setting}=${chosen}`);
+    const penalty = Math.max(...surveys.map((survey) => survey.end_penalty));
+    const ends = penalty ? ` --set verify.end_penalty=${penalty}` : "";
+    const option = el("code", {}, `--set verify.${setting}=${chosen}${ends}`);
     fill(chart, histogram(passed));
     fill(
       output,

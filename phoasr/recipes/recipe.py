@@ -79,10 +79,11 @@ class Recipe:
         recipe.sources = self.sources | {source: reduce(merged, [*layers, self.sources.get(source, {})])}
         return recipe
 
-    def over(self, defaults: Settings) -> Self:
-        """This recipe with settings that apply where it says nothing."""
+    def over(self, source: str, defaults: Settings) -> Self:
+        """This recipe with settings under those of `source`, but for steps that the caller has turned on or off."""
+        wanted = {step: own for step, own in defaults.items() if "enabled" not in _section(self.overrides, step)}
         recipe = copy.copy(self)
-        recipe.settings = merged(defaults, self.settings)
+        recipe.sources = self.sources | {source: merged(wanted, self.sources[source])}
         return recipe
 
     def source_options(self, source: str | None) -> Settings:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from phoasr.core.build_record import BuildRecord, DataFile, SourceRecord
+from phoasr.core.build_record import BuildRecord, DataFile, SourceRecord, StepRecord
 from phoasr.core.rows import COLUMNS
 
 # Together these configs hold each row once.
@@ -55,8 +55,9 @@ class Distribution:
 class LimitSurvey:
     """The scores that `verify`'s limit decides on. Rows that it keeps whatever their score are only counted."""
 
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self.settings, self.by_wer = settings, settings.get("judge") == "wer"
+    def __init__(self, step: StepRecord) -> None:
+        self.settings, self.by_wer = step.settings, step.settings.get("judge") == "wer"
+        self.end_penalty = ((step.fitted or {}).get("calibration") or step.settings).get("end_penalty", 0)
         self.scores, self.passing, self.exempt = Distribution(), np.zeros(2), 0
         self.limits: set[float] = set()
 
@@ -76,6 +77,7 @@ class LimitSurvey:
             return None
         return {
             "setting": "max_wer" if self.by_wer else "limit",
+            "end_penalty": self.end_penalty,
             "limits": [min(self.limits), max(self.limits)],
             "scores": self.scores.entries(),
             "passing": self.passing.tolist(),
@@ -93,7 +95,7 @@ class Survey:
         # By kind of reason, or `KEPT`.
         self.picks: dict[str, list[Pick]] = defaultdict(list)
         self.verify = next(
-            (LimitSurvey(step.settings) for step in source.steps if step.name == "verify" and step.settings), None
+            (LimitSurvey(step) for step in source.steps if step.name == "verify" and step.settings), None
         )
         self._random = np.random.default_rng(zlib.crc32(source.name.encode()))
         own = [file for file in record.files if file.source == source.name]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from phoasr.core.build_record import CACHE_FOLDER
 from phoasr.core.progress import note
-from phoasr.core.rows import Row
+from phoasr.core.rows import Row, speakers_of
 from phoasr.corrections import APPLIED_FILE, Corrections, read_corrections
 from phoasr.processors import Step
 from phoasr.runner.devices import Devices
@@ -47,7 +47,8 @@ def is_removed(row: Row) -> bool:
 def _steps(build: SourceBuild, shard: Shard, corrections: Corrections, matched: set[object]) -> list[Step]:
     drop: dict[str, str] = {}
     keep: dict[str, str | None] = {}
-    for row in shard.table({"id", "source", "speaker", "recording", "audio_hash"}).to_pylist():
+    borrows = build.job.source.borrows_speakers
+    for row in shard.table({"id", "source", "speaker", "recording", "audio_hash", *["words"] * borrows}).to_pylist():
         public = row | {"id": build.public_id(shard, row["id"])}
         clip = corrections.clip(public)
         if clip and (clip.decision == "drop" or has_cleaned_audio(row)):
@@ -55,8 +56,12 @@ def _steps(build: SourceBuild, shard: Shard, corrections: Corrections, matched: 
         if reason := corrections.removal(public):
             drop[row["id"]] = reason
             matched.add((reason, row["source"], row[reason.partition(" ")[0]]))
+        elif borrows and corrections.removed_among(speakers_of(row)):
+            drop[row["id"]] = "speaker removed"
         elif clip and clip.decision == "drop":
             drop[row["id"]] = DROPPED
+        elif clip and borrows:
+            note(f"{clip.id} stays as it is: a conversation cannot be timed again. Correct its clips and mix anew.")
         elif clip:
             keep[row["id"]] = clip.text
     steps = tuple(build.steps[name] for name in ("punctuate", "expand", "align") if keep and name in build.steps)

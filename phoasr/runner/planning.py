@@ -81,7 +81,9 @@ def open_job(spec: str, recipe: Recipe, steps: Collection[str] = STEP_NAMES) -> 
             # The place that was typed beats the recipe's.
             options.pop("path", None)
         source = open_source(spec, **options)
-        return Job(source, (*inherited, name), own.sources[name], own.over(source.step_defaults).steps(name, steps))
+        return Job(
+            source, (*inherited, name), own.sources[name], own.over(name, source.step_defaults).steps(name, steps)
+        )
 
     same = [entry for entry, own in recipe.sources.items() if path and source_path(own.get("path") or "") == path]
     # Several entries may read one place, each in its own way.

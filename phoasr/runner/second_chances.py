@@ -97,7 +97,8 @@ class Correct(_Rerun):
         for row in redone:
             row |= {"rejected": None, "spoken_text": None, "readings": None, "words": None}
             if text := self.keep[row["id"]]:
-                row |= {"text": tidy(text, row["language"], self.tone_style), "text_origin": "source"}
+                row["text"] = tidy(text, row["language"], self.tone_style)
+                row["text_origin"] = "synthetic" if row["text_origin"] == "synthetic" else "source"
         self.rerun(redone)
         for row in redone:
             # The reader has listened, so a low score counts for nothing.

@@ -23,6 +23,8 @@ def test_synthetic_rows_are_never_held_out_or_scored(wav2vec2, tmp_path):
     data = checked(wav2vec2, write_dataset(tmp_path / "both", train=[noise_row(0), *made_up], test=test))
     assert ids(data.validation) == {"row-0"} and ids(data.tests[str(tmp_path / "both")][1]) == {"row-50"}
     assert data.set_aside() == [{"id": "row-51", "rejected": "synthetic, and so never scored"}]
+    others = write_dataset(tmp_path / "others", train=made_up[:4], validation=made_up[4:])
+    assert list(checked(wav2vec2, tmp_path / "both", mix={str(others): 0.5}).tests) == [str(tmp_path / "both")]
     with pytest.raises(PhoasrError, match=r"Every row is synthetic.*--mix"):
         checked(wav2vec2, write_dataset(tmp_path / "made-up", train=made_up))
 

@@ -81,21 +81,35 @@ def test_lora_trains_the_new_head_too(wav2vec2, quick):
     assert not any("lora" in name for name in once)
 
 
-@pytest.mark.parametrize("kind", ["own letters", "parakeet"])
-def test_a_model_learns_to_mark_a_change_of_speaker(kind, english, tmp_path):
-    model = tiny_parakeet(tmp_path / "parakeet") if kind == "parakeet" else english
-    text = "xin chào các bạn <sc> chào anh nhé" if kind == "parakeet" else "hi <sc> no"
-    rows = [noise_row(0, text, 1.2, id=str(number)) for number in range(2)]
+def test_parakeet_gets_parts_of_words_and_learns_to_mark_a_change_of_speaker(tmp_path):
+    model, text = tiny_parakeet(tmp_path / "parakeet"), "chào <sc> vâng"
+    # A tone for each token, with silence between them.
+    times = np.arange(4_000) / 16_000
+    tones = np.concatenate([np.pad(np.sin(2 * np.pi * pitch * times), 2_000) for pitch in (300, 1_200, 4_000)]) / 2
+    sound = {"bytes": audio.encode_flac(tones.astype(np.float32)), "path": None}
+    rows = [noise_row(0, text, 1.5, id=str(number), audio=sound) for number in range(2)]
     data, out = write_dataset(tmp_path / "data", train=rows, validation=rows[:1]), tmp_path / "out"
-    config = "parakeet-conversations" if kind == "parakeet" else None
-    settings = {"max_steps": 120, "learning_rate": 0.01, "mask_time_prob": 0, "precision": "fp32", "test_rows": 0}
-    train_wav2vec2(config, model=str(model), dataset=str(data), out=out, validate_every=999, **settings)
+    settings = {"max_steps": 250, "learning_rate": 0.005, "precision": "fp32", "test_rows": 0}
+    train_wav2vec2(
+        "parakeet-conversations", model=str(model), dataset=str(data), out=out, validate_every=999, **settings
+    )
 
     samples = audio.load(rows[0]["audio"])
-    assert load_ctc(str(out)).transcribe([samples], "vi")[0].text.startswith(text)
+    assert load_ctc(str(out)).transcribe([samples], "vi")[0].text == text
     assert "<sc>" in pipeline("automatic-speech-recognition", model=str(out))(samples)["text"]
     (row,) = Align(model=str(out)).run([rows[0] | {"words": None}])
     assert [word["word"] for word in row["words"]] == text.replace("<sc> ", "").split()
+
+
+def test_a_model_with_its_own_letters_gains_a_token_for_changes_of_speaker(english, tmp_path):
+    row = noise_row(0, "Hi. <sc> No.", language="en")
+    task = task_for(english, [row])
+    (batch,) = task.batches([row], np.random.default_rng(0))
+    assert task.processor.convert_ids_to_tokens(batch.inputs["labels"].tolist()) == [*"HI", "<sc>", *"NO"]
+    assert task.scores_as_base() and torch.equal(task.model.lm_head.weight[:-1], weights(english)["lm_head.weight"])
+    task.model.lm_head.bias.data[-1], task.languages = 100, ["en"]
+    task.save(task.model, tmp_path)
+    assert load_ctc(str(tmp_path)).transcribe([audio.load(row["audio"])], "en")[0].text == "<sc>"
 
 
 def test_a_change_of_speaker_is_one_token_of_a_new_vocabulary(wav2vec2):

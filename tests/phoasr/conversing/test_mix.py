@@ -86,7 +86,7 @@ def test_loud_overlaps_do_not_clip(tmp_path, monkeypatch):
 
 
 def test_the_result_builds_without_a_model_and_keeps_its_words_credit_and_splits(mixed, tmp_path):
-    record = build(mixed, tmp_path / "data", settings={"write.url": "http://private.invalid/v1"})
+    record = build(mixed, tmp_path / "data", settings={"write.url": "http://private.invalid/v1", "split.test": 0.3})
     built = read_config(tmp_path / "data", "refined")
     assert {id: (row["text"], row["words"], row["split"]) for id, row in built.items()} == {
         row["id"]: (row["text"], row["words"], "train") for row in rows_in(mixed)
@@ -143,6 +143,13 @@ def test_in_one_build_with_their_clips_conversations_lose_the_held_out_speakers(
     )
     assert held and not trained & held and any(row["source"] == "talks" for row in rows)
     assert any("another split" in row["rejected"] for row in read_config(tmp_path / "data", "rejects").values())
+
+
+def test_a_speaker_who_is_removed_leaves_the_conversations_too(tones, mixed, tmp_path):
+    (file := tmp_path / "corrections.json").write_text(json.dumps({"speakers": [{"source": "tones", "name": "s1"}]}))
+    build(mixed, tmp_path / "data", corrections=file)
+    kept = {id for config in ("refined", "raw") for id in read_config(tmp_path / "data", config)}
+    assert kept == {row["id"] for row in rows_in(mixed) if "s1" not in speakers_of(row)} != set()
 
 
 def test_a_build_is_mixed_as_its_own_files_are(tones, tmp_path):
