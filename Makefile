@@ -5,7 +5,7 @@ PACKAGES := phoasr core dataset_builders model_cards processors training
 
 # A strict editable install links each file, so a new list of files needs a new install.
 STATE := $(shell (cat pyproject.toml constraints.txt; find $(PACKAGES) -type f -not -path '*/__pycache__/*' | sort) | cksum | cut -d' ' -f1)
-INSTALL := $(BIN)/pip install --quiet --no-compile -c constraints.txt --config-settings editable_mode=strict -e
+INSTALL := $(BIN)/pip install --quiet -c constraints.txt --config-settings editable_mode=strict -e
 
 .PHONY: install demo test test-all lint bench release
 
