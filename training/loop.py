@@ -39,6 +39,8 @@ def train(kind: type[Task], settings: Settings, opened: OpenedDataset | None = N
     `opened` stands in for `settings.dataset`, which is then only its name.
     """
     logging.disable_progress_bar()
+    # Whisper's own `generate` sets off a deprecation warning there, about which a user can do nothing.
+    logging.get_logger("transformers.generation.utils").setLevel(logging.ERROR)
     folder = RunFolder(settings.out)
     folder.refuse_other_files()
     accelerator = new_accelerator(settings)
