@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -58,6 +58,14 @@ class CtcTask(SpeechTask):
         self._cased = ctc_letters.casing(self.processor)
         if hasattr(self.model, "freeze_feature_encoder"):
             self.model.freeze_feature_encoder()
+
+    def train(self, mode: bool = True) -> Self:
+        """A Conformer keeps its batch statistics: those of a few padded clips would spoil them."""
+        super().train(mode)
+        for module in self.modules():
+            if isinstance(module, torch.nn.BatchNorm1d):
+                module.eval()
+        return self
 
     def scores_as_base(self) -> bool:
         return self._keeps_vocabulary

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 
 from phoasr.core.errors import PhoasrError
+from phoasr.core.locks import locked
 from phoasr.core.rows import Row
 
 
@@ -37,11 +37,7 @@ class RunFolder:
     def claimed(self, identity: dict[str, Any]) -> Iterator[None]:
         """Hold the folder for the run that `identity` describes, unless it has another run's work."""
         self.private.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.private / ".lock").acquire(timeout=0)
-        except Timeout as error:
-            raise PhoasrError(f"Another run is writing to {self.out}. Wait for it, or choose another --out.") from error
-        with lock:
+        with locked(self.private / ".lock", self.out):
             if self._state.exists() or self._has_model():
                 before = json.loads(self._identity.read_bytes())
                 if changed := [key for key in identity if identity[key] != before.get(key)]:

@@ -8,13 +8,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 from phoasr.core.errors import BadRow
 from phoasr.core.progress import progress
-from phoasr.core.rows import COLUMNS, Row, speakers_of
+from phoasr.core.rows import COLUMNS, SPLITS, Row, speakers_of
 from phoasr.core.text import SPEAKER_CHANGE
 from phoasr.dataset_builders.conversations.turns import check_word_times
 from phoasr.dataset_builders.ledger import Ledger
 from phoasr.dataset_builders.source import Source
-
-_GUARDED = {"train": 0, "validation": 1, "test": 2}
 
 
 class _Label(NamedTuple):
@@ -110,9 +108,7 @@ class Clips:
 
     def _note_split(self, row: Row) -> None:
         for name in (self._name(row["source"], speaker) for speaker in sorted(speakers_of(row))):
-            self._highest_split[name] = max(
-                row["split"], self._highest_split.get(name, "train"), key=_GUARDED.__getitem__
-            )
+            self._highest_split[name] = max(row["split"], self._highest_split.get(name, "train"), key=SPLITS.index)
 
     def _add(self, row: Row, needs_word_times: bool) -> None:
         in_words = speakers_of({"words": row["words"]})

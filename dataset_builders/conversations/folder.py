@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from phoasr.core.errors import PhoasrError
+from phoasr.core.locks import locked
 from phoasr.core.progress import note
 from phoasr.core.rows import Row, reason_kind
 from phoasr.dataset_builders.conversations.journal import Journal
@@ -34,15 +33,8 @@ class Folder:
                     "Give --out a new or empty folder."
                 )
         self.work.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.work / "lock")
-        try:
-            lock.acquire(timeout=1)
-        except filelock.Timeout as error:
-            raise PhoasrError(f"Another run is writing to {self.path}. Wait for it, or give another --out.") from error
-        try:
+        with locked(self.work / "lock", self.path):
             yield
-        finally:
-            lock.release()
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -12,12 +12,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-import filelock
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from phoasr.core.build_record import CACHE_FOLDER, FORMAT_VERSION, RECORD_FILE, check_format
 from phoasr.core.errors import PhoasrError
+from phoasr.core.locks import busy, locked
 from phoasr.core.rows import digest
 
 CARD_FILE = "README.md"
@@ -130,7 +130,7 @@ class Store:
         with ExitStack() as stack:
             if self.local:
                 Path(self.root, CACHE_FOLDER).mkdir(parents=True, exist_ok=True)
-            stack.enter_context(self._lock())
+            stack.enter_context(locked(self._lock_file(), self.location, "build"))
             if not self.local:
                 stack.enter_context(self._lease())
             self.remove(self.sizes(_TEMPORARY))
@@ -147,26 +147,16 @@ class Store:
                     "Give --out a new or empty folder."
                 )
 
-    @contextmanager
-    def _lock(self) -> Iterator[None]:
+    def _lock_file(self) -> Path:
         elsewhere = Path(tempfile.gettempdir(), f"phoasr-{digest(self.fs.protocol, self.root)}.lock")
-        lock = filelock.FileLock(Path(self.root, CACHE_FOLDER, "lock") if self.local else elsewhere)
-        try:
-            # The workers of a killed build hold its lock for a moment more.
-            lock.acquire(timeout=1)
-        except filelock.Timeout as error:
-            raise self._busy("") from error
-        try:
-            yield
-        finally:
-            lock.release()
+        return Path(self.root, CACHE_FOLDER, "lock") if self.local else elsewhere
 
     @contextmanager
     def _lease(self) -> Iterator[None]:
         """Object stores have no locks, so a build keeps renewing a file that other machines look at."""
         held = self.read_json(_LEASE)
         if held and held["host"] != socket.gethostname() and time.time() < held["until"]:
-            raise self._busy(f" from {held['host']}, or did so in the last {_LEASE_SECONDS} s")
+            raise busy(self.location, "build", f" from {held['host']}, or did so in the last {_LEASE_SECONDS} s")
         done = threading.Event()
 
         def renew() -> None:
@@ -186,8 +176,3 @@ class Store:
             done.set()
             thread.join()
             self.remove([_LEASE])
-
-    def _busy(self, particulars: str) -> PhoasrError:
-        return PhoasrError(
-            f"Another build is writing to {self.location}{particulars}. Wait for it, or give another --out."
-        )

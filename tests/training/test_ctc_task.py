@@ -94,6 +94,7 @@ def test_parakeet_gets_parts_of_words_and_learns_to_mark_a_change_of_speaker(tmp
         "parakeet-conversations", model=str(model), dataset=str(data), out=out, validate_every=999, **settings
     )
 
+    assert not any(value.any() for name, value in weights(out).items() if name.endswith("running_mean"))
     samples = audio.load(rows[0]["audio"])
     assert load_ctc(str(out)).transcribe([samples], "vi")[0].text == text
     assert "<sc>" in pipeline("automatic-speech-recognition", model=str(out))(samples)["text"]
