@@ -153,9 +153,6 @@ def _sound_blocks(sound: soundfile.SoundFile, start: float) -> Iterator[Samples]
             sound.seek(min(round(start * sound.samplerate), sound.frames))
         while len(block := sound.read(_BLOCK_FRAMES, dtype="float32", always_2d=True)):
             yield block
-            # Each read ends with a seek, which in FLAC is slow.
-            if len(block) < _BLOCK_FRAMES:
-                return
     except soundfile.LibsndfileError as error:
         raise BadRow(f"broken audio ({error.error_string.rstrip('.')})") from error
 
