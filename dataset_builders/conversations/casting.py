@@ -10,7 +10,7 @@ from phoasr.core import audio
 from phoasr.core.errors import BadRow, PhoasrError
 from phoasr.core.models.voices import Voice
 from phoasr.core.progress import note, progress
-from phoasr.core.rows import Row, digest, speakers_of, stable_rank
+from phoasr.core.rows import Row, digest, reason_kind, speakers_of, stable_rank
 from phoasr.dataset_builders.conversations.scripts import Script, Speaker
 from phoasr.dataset_builders.source import Source
 from phoasr.dataset_builders.spellings import DECADES
@@ -39,7 +39,7 @@ def voice_bank(dataset: Source, sources: Collection[str], folder: Path) -> list[
             try:
                 voices[row["source"], row["speaker"]] = _voice(row, folder)
             except BadRow as reason:
-                unusable[str(reason).partition(" (")[0]] += 1
+                unusable[reason_kind(str(reason))] += 1
     if unknown := sorted(set(sources) - seen):
         raise PhoasrError(f"speak.bank has no source {unknown[0]}. Choose from: {', '.join(sorted(seen))}.")
     bank = [voice for speaker, voice in voices.items() if speaker not in held_out]

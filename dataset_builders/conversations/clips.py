@@ -10,6 +10,7 @@ from phoasr.core.errors import BadRow
 from phoasr.core.progress import progress
 from phoasr.core.rows import COLUMNS, SPLITS, Row, speakers_of
 from phoasr.core.text import SPEAKER_CHANGE
+from phoasr.dataset_builders.conversations.folder import REJECT_COLUMNS
 from phoasr.dataset_builders.conversations.turns import check_word_times
 from phoasr.dataset_builders.ledger import Ledger
 from phoasr.dataset_builders.source import Source
@@ -57,7 +58,7 @@ class Clips:
             row["split"] = "train" if row["text_origin"] == "synthetic" else row["split"] or "train"
             self._note_split(row)
             if row["rejected"]:
-                self.rejects.append({key: row[key] for key in ("id", "text", "rejected")})
+                self.rejects.append(as_reject(row))
                 continue
             try:
                 self._add(row, needs_word_times)
@@ -132,5 +133,9 @@ class Clips:
         self.outside |= bool(row.get("outside"))
 
 
+def as_reject(row: Row) -> Row:
+    return {column: row[column] for column in REJECT_COLUMNS}
+
+
 def set_aside(row: Row, reason: str) -> Row:
-    return {"id": row["id"], "text": row["text"], "rejected": f"mix: {reason}"}
+    return as_reject(row | {"rejected": f"mix: {reason}"})

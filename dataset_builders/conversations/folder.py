@@ -16,6 +16,8 @@ from phoasr.dataset_builders.conversations.journal import Journal
 from phoasr.dataset_builders.conversations.record import WORK_FOLDER
 
 SCRIPTS_FILE = "scripts.jsonl"
+# What is listed of a clip that was set aside.
+REJECT_COLUMNS = ["id", "text", "rejected"]
 
 
 class Folder:

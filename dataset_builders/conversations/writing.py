@@ -42,7 +42,8 @@ def write(folder: Folder, settings: WriteSettings, language: str, seed: int) -> 
     """Write `scripts.jsonl`, and return each model's work."""
     state = folder.journal("state")
     file = folder.path / SCRIPTS_FILE
-    if file.exists() and _digest(file.read_bytes()) not in (state.get("scripts") or ()):
+    earlier = [_digest(file.read_bytes())] if file.exists() else []
+    if earlier and earlier[0] not in (state.get("scripts") or ()):
         raise PhoasrError(
             f"{file} was written or changed by someone else, and `write` would replace it. "
             "Go on with `phoasr converse speak` and then `mix`, or move the file away."
@@ -58,7 +59,7 @@ def write(folder: Folder, settings: WriteSettings, language: str, seed: int) -> 
     folder.set_aside("write", writing.rejects, None if scripts else failure)
     content = b"".join(json_lines({"id": script.id} | script.model_dump() for script in scripts))
     # With the earlier digest too, in case the run is killed between these two lines.
-    state.put("scripts", [_digest(content), *([_digest(file.read_bytes())] if file.exists() else ())])
+    state.put("scripts", [_digest(content), *earlier])
     folder.write(SCRIPTS_FILE, [content])
     return writing.work
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from phoasr import runner
 from phoasr.core.build_record import BuildRecord
 from phoasr.core.rows import Row
-from phoasr.dataset_builders.conversations.folder import Folder
+from phoasr.dataset_builders.conversations.folder import REJECT_COLUMNS, Folder
 from phoasr.recipes import Recipe
 from phoasr.runner.planning import read_recipe
 
@@ -63,8 +63,7 @@ def rejects_of(build: Path) -> list[Row]:
     from pyarrow import parquet
 
     files = (file for files in BuildRecord.read(build).configs().get("rejects", {}).values() for file in files)
-    columns = ["id", "text", "rejected"]
-    return [row for file in files for row in parquet.ParquetFile(build / file.path).read(columns).to_pylist()]
+    return [row for file in files for row in parquet.ParquetFile(build / file.path).read(REJECT_COLUMNS).to_pylist()]
 
 
 def kept_any(build: Path) -> bool:

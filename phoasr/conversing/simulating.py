@@ -15,7 +15,7 @@ from phoasr.core.licenses import strictest
 from phoasr.core.progress import note, progress
 from phoasr.core.rows import Row, digest
 from phoasr.dataset_builders import Source, open_source
-from phoasr.dataset_builders.conversations.clips import Clips
+from phoasr.dataset_builders.conversations.clips import Clips, as_reject
 from phoasr.dataset_builders.conversations.folder import Products
 from phoasr.dataset_builders.conversations.mixing import ALONE, Mixer
 from phoasr.dataset_builders.conversations.ordering import deal
@@ -112,9 +112,7 @@ class Simulation:
         def kept_rows() -> Iterator[Row]:
             for id in ids:
                 rows = products.rows(id)
-                rejects.extend(
-                    {key: row[key] for key in ("id", "text", "rejected")} for row in rows if "rejected" in row
-                )
+                rejects.extend(as_reject(row) for row in rows if "rejected" in row)
                 for number, row in enumerate(row for row in rows if "rejected" not in row):
                     amount = splits[row["split"]]
                     amount.conversations += not number
